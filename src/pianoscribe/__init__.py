@@ -1,0 +1,1 @@
+"""Piano recordings to MIDI."""

@@ -1,0 +1,1 @@
+"""Corpora: each reader turns its settings into a list of recordings with a split."""

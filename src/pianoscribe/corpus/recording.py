@@ -1,0 +1,74 @@
+"""What every corpus reader returns, and the helpers they share."""
+
+import glob
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pianoscribe import digests
+from pianoscribe.settings import Section
+
+SPLITS = ("train", "dev", "test")
+AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus", ".m4a")
+
+
+class CorpusSettings(Section):
+    reader: str
+    title: str
+    path: str | None = None
+    exclude: list[str] = []
+    split_seed: int = 0
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    piece: str
+    piano: str
+    split: str
+    audio: str
+    midi: str
+    notelist: str | None = None
+
+
+@dataclass
+class Found:
+    """The recordings that have all their files, and for each of the rest what is wrong."""
+
+    recordings: list[Recording] = field(default_factory=list)
+    faults: dict[str, str] = field(default_factory=dict)
+
+    def pick(self, name: str, files: list[Path], **kinds: Collection[str]) -> list[str] | None:
+        """The one file of each kind, by suffix; otherwise note a fault against `name`."""
+        picked = []
+        for kind, suffixes in kinds.items():
+            matches = [str(file) for file in files if file.suffix.lower() in suffixes]
+            if len(matches) != 1:
+                self.faults[name] = (
+                    f"several {kind} files: {', '.join(matches)}"
+                    if matches
+                    else f"no {kind} file beside {files[0]}"
+                )
+                return None
+            picked += matches
+        return picked
+
+
+def files_below(folder: Path) -> list[Path]:
+    """Every file that is not hidden, following links."""
+    names = sorted(glob.glob("**", root_dir=folder, recursive=True))
+    return [folder / name for name in names if (folder / name).is_file()]
+
+
+def by_stem(files: Iterable[Path], folder: Path) -> dict[str, list[Path]]:
+    """Group files by their path below `folder`, less the suffix."""
+    groups = defaultdict(list)
+    for file in files:
+        groups[file.relative_to(folder).with_suffix("").as_posix()].append(file)
+    return groups
+
+
+def shuffled(pieces: Iterable[str], seed: int) -> list[str]:
+    """A seeded order in which a new piece leaves the others' order as it was."""
+    return sorted(set(pieces), key=lambda piece: digests.of_values(seed, piece))

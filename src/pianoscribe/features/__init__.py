@@ -1,0 +1,1 @@
+"""Front ends: audio in, one row for each frame out."""

@@ -1,0 +1,1 @@
+"""One module for each stage of dvc.yaml, with a `main(recipe, *paths)`."""

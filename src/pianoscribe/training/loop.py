@@ -1,0 +1,119 @@
+"""The one training loop."""
+
+import math
+import sys
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.models.base import Batch, Batches, Network, Training
+from pianoscribe.training.checkpoint import Checkpoint, Progress
+from pianoscribe.training.machine import has_bfloat16
+
+SAVE_SECONDS = 60
+RECENT_NORMS = 200
+
+
+def train(
+    model: Network, data: Batches, dev: Batches, seed: int, checkpoint_file: Path
+) -> Progress:
+    """Train to the budget or until the dev loss stalls, and leave the kept weights in `model`."""
+    settings: Training = model.settings
+    device = next(model.parameters()).device
+    budget = settings.steps or (settings.epochs or 0) * len(data)
+    check_every = settings.check_every or len(data)
+    optimizer = torch.optim.Adam(model.parameter_groups(), fused=True)
+    checkpoint = Checkpoint(checkpoint_file, model, optimizer)
+    progress, kept = checkpoint.restore()
+    mixed = partial(torch.autocast, device.type, torch.bfloat16, uses_bfloat16(settings, device))
+    interval = 0.5 if sys.stderr.isatty() else 20
+    bar = tqdm(total=budget, initial=progress.step, unit="step", mininterval=interval)
+    saved = time.monotonic()
+    for batch in load(data, range(progress.step, budget), settings.workers, device):
+        if settings.patience and progress.checks_since_best >= settings.patience:
+            break
+        reseed(seed, progress.step, device)
+        for group in optimizer.param_groups:
+            group["lr"] = settings.learning_rate * pace(settings.schedule, progress.step, budget)
+        with mixed():
+            loss = model.loss(batch)
+        optimizer.zero_grad()
+        loss.backward()
+        if settings.clip_percentile:
+            clip(model, progress.norms, settings.clip_percentile)
+        optimizer.step()
+        progress.step += 1
+        progress.loss_sum += loss.item()
+        if not math.isfinite(progress.loss_sum):
+            raise PianoscribeError(f"training diverged at step {progress.step}; lower the rate")
+        bar.update()
+        if checked := progress.step % check_every == 0 or progress.step == budget:
+            with mixed():
+                add_point(progress, dev_loss(model, dev, device))
+            bar.set_postfix(progress.curve[-1], refresh=False)
+            if settings.keep == "last" or progress.checks_since_best == 0:
+                kept = {name: value.clone() for name, value in model.state_dict().items()}
+        if checked or time.monotonic() - saved > SAVE_SECONDS:
+            progress.seconds += time.monotonic() - saved
+            saved = time.monotonic()
+            checkpoint.save(progress, kept)
+    bar.close()
+    model.load_state_dict(kept)
+    return progress
+
+
+def uses_bfloat16(settings: Training, device: torch.device) -> bool:
+    return settings.precision == "auto" and has_bfloat16(device)
+
+
+def load(data: Any, steps: range, workers: int, device: torch.device) -> Iterator[Batch]:
+    for batch in DataLoader(data, batch_size=None, sampler=steps, num_workers=workers):
+        yield {name: value.to(device, non_blocking=True) for name, value in batch.items()}
+
+
+def reseed(seed: int, step: int, device: torch.device) -> None:
+    """Make dropout a function of the step, so that no generator's state needs saving."""
+    state = int(np.random.SeedSequence([seed, step]).generate_state(1)[0])
+    seeder = torch.cuda if device.type == "cuda" else torch.default_generator
+    seeder.manual_seed(state)
+
+
+def pace(schedule: str, step: int, budget: int) -> float:
+    """The share of the full learning rate at a step."""
+    done = (step + 0.5) / budget
+    if schedule == "decay":
+        return min(1.0, (step + 1) / min(100, budget / 10), (1 - done) / 0.6)
+    if schedule == "one-cycle":
+        return math.sin(math.pi / 2 * min(done / 0.2, (1 - done) / 0.8)) ** 2
+    return 1.0
+
+
+def clip(model: Network, norms: list[float], percentile: float) -> None:
+    """Limit the gradient's norm to a percentile of the recent ones."""
+    limit = float(np.percentile(norms, percentile)) if norms else math.inf
+    norms.append(torch.nn.utils.clip_grad_norm_(model.parameters(), limit, foreach=True).item())
+    del norms[:-RECENT_NORMS]
+
+
+def dev_loss(model: Network, dev: Batches, device: torch.device) -> float:
+    steps = range(min(len(dev), model.settings.dev_batches or len(dev)))
+    model.eval()
+    with torch.no_grad():
+        losses = [model.loss(batch).item() for batch in load(dev, steps, 0, device)]
+    model.train()
+    return float(np.mean(losses))
+
+
+def add_point(progress: Progress, loss: float) -> None:
+    steps = progress.step - (progress.curve[-1]["step"] if progress.curve else 0)
+    point = {"step": progress.step, "train_loss": progress.loss_sum / steps, "dev_loss": loss}
+    progress.curve.append(point)
+    progress.loss_sum = 0.0

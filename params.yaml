@@ -64,3 +64,38 @@ experiments:
   cnn-bce: {base: cnn, loss: bce}
   cnn-bce-l2-half: {base: cnn, loss: bce, l2: 0.00005}
   cnn-bce-l2-none: {base: cnn, loss: bce, l2: 0}
+
+  # Yan's semi-CRF, and what it is compared with.
+  semicrf:
+    model: semicrf
+    width: 48
+    augment: true
+    mix: {invented: 0.3, no_piano: 0.02}
+    clip_seconds: 3
+    batch: 4
+    optimizer: muon
+    learning_rate: 0.008
+    schedule: decay
+    weight_decay: 0.02
+    clip_percentile: 90
+    steps: 3000
+    check_every: 500
+    dev_batches: 25
+    keep: last
+
+export: [semicrf]  # rows to write as ONNX too
+
+# Long runs on rendered audio, for the model in the package. Only those listed in `ship` are stages.
+ship: []
+library:
+  pianos: data/pianos
+  rooms: data/rooms
+  midi: data/midi
+  # InsidePiano is no room; the rest are kept back as a check.
+  held_out: [InsidePiano, vsco2, TerrysTypingRoom, SpokaneWomansClub, StMargaretsChurch]
+shipping:
+  leg-1:
+    base: semicrf
+    width: 64
+    mix: {sampled: 0.62, invented: 0.1, no_piano: 0.03}
+    steps: 20000

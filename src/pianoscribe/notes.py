@@ -16,6 +16,8 @@ KEYS = 88
 SUSTAIN, SOFT = KEYS, KEYS + 1
 TRACKS = KEYS + 2
 DEFAULT_VELOCITY = 64
+VELOCITY_CENTRE, VELOCITY_SCALE = 64.0, 32.0
+"""Networks give velocity as (velocity - centre) / scale."""
 MAX_SECONDS = 24 * 3600
 
 NOTE = np.dtype(

@@ -23,6 +23,13 @@ Table = dict[str, Any]
 S = TypeVar("S", bound=Section)
 
 
+class LibraryFolders(Section):
+    pianos: str = "data/pianos"
+    rooms: str = "data/rooms"
+    midi: str = "data/midi"
+    held_out: list[str] = []
+
+
 class Layout(Section):
     corpus: Name
     seeds: Annotated[list[NonNegativeInt], Field(min_length=1)]
@@ -32,7 +39,7 @@ class Layout(Section):
     export: list[Name] = []
     ship: list[Name] = []
     shipping: dict[Name, Table] = {}
-    library: Table = {}
+    library: LibraryFolders = LibraryFolders()
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Training(Section):
     epochs: PositiveInt | None = None
     batch: PositiveInt
     learning_rate: PositiveFloat
+    optimizer: Literal["adam", "muon"] = "adam"
     schedule: Literal["constant", "decay", "one-cycle"] = "constant"
     weight_decay: NonNegativeFloat = 0.0
     clip_percentile: Annotated[float, Field(gt=0, le=100)] | None = None
@@ -74,6 +75,10 @@ class Network(nn.Module, ABC):
 
     @abstractmethod
     def loss(self, batch: Batch) -> torch.Tensor: ...
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """The weights that Muon takes: by default all matrices but the last."""
+        return [p for p in self.parameters() if p.ndim > 1][:-1]
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """Adam's groups. By default, matrices get decoupled weight decay."""

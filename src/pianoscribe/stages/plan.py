@@ -30,6 +30,7 @@ def main(params_file: Path, out: Path) -> None:
     reader = f"corpus.{params.corpus.reader}"
     recipe("corpus", "corpus", reader, settings=params.corpus.model_dump(), folder=str(folder))
     recipe("shards", "shards", features=layout.features.model_dump())
+    recipe("library", "library", held_out=layout.library.held_out)
     for name in [*layout.experiments, *layout.ship]:
         settings = params.rows[name].settings
         model = f"models.{settings.model}"

@@ -17,6 +17,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.models.base import Batch, Batches, Network, Training
 from pianoscribe.training.checkpoint import Checkpoint, Progress
 from pianoscribe.training.machine import has_bfloat16
+from pianoscribe.training.optimizer import Optimizer
 
 SAVE_SECONDS = 60
 RECENT_NORMS = 200
@@ -30,7 +31,7 @@ def train(
     device = next(model.parameters()).device
     budget = settings.steps or (settings.epochs or 0) * len(data)
     check_every = settings.check_every or len(data)
-    optimizer = torch.optim.Adam(model.parameter_groups(), fused=True)
+    optimizer = Optimizer(model)
     checkpoint = Checkpoint(checkpoint_file, model, optimizer)
     progress, kept = checkpoint.restore()
     mixed = partial(torch.autocast, device.type, torch.bfloat16, uses_bfloat16(settings, device))

@@ -1,0 +1,1 @@
+"""The semi-CRF layer: `general` for any interval scores, `linear` for factorised ones."""

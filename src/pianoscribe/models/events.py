@@ -1,0 +1,43 @@
+"""What the models that predict notes share: clips of audio in, events on 90 tracks out."""
+
+from pathlib import Path
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.models.base import Network, Training
+from pianoscribe.shards import Shard
+from pianoscribe.training.clips import ClipBatches, FrontEnd
+from pianoscribe.training.sounds import Mix, Sounds
+
+
+class EventSettings(Training):
+    clip_seconds: Annotated[float, Field(ge=0.5, le=60)] = 3.0
+    augment: bool = False
+    mix: Mix = Mix()
+
+    @model_validator(mode="after")
+    def mixable(self) -> Self:
+        if (total := sum(self.mix.model_dump().values())) > 1 + 1e-9:
+            raise ValueError("the shares of `mix` add up to more than 1")
+        if total and not self.augment:
+            raise ValueError("`mix` needs `augment: true`")
+        return self
+
+
+class EventNetwork(Network):
+    front: ClassVar[FrontEnd]
+
+    @property
+    def clip_frames(self) -> int:
+        return round(self.settings.clip_seconds * self.front.sample_rate / self.front.hop)
+
+    def batches(
+        self, shards: list[Shard], seed: int, training: bool, library: Path | None = None
+    ) -> ClipBatches:
+        settings = self.settings
+        if training and settings.mix.sampled and not library:
+            raise PianoscribeError("`mix.sampled` needs the library: put the row under `shipping`")
+        sounds = Sounds(shards, settings.mix, library) if training and settings.augment else None
+        return ClipBatches(shards, seed, settings.batch, self.clip_frames, self.front, sounds)

@@ -1,0 +1,46 @@
+"""Pack folders of sampled pianos, rooms and MIDI for the renderer."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from joblib import Parallel, delayed
+
+from pianoscribe import midi
+from pianoscribe.audio import Audio
+from pianoscribe.corpus.labels import read_labels
+from pianoscribe.corpus.recording import AUDIO_SUFFIXES, files_below
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.synthesis.library import Library
+from pianoscribe.synthesis.piano import RATE, Piano
+
+
+def main(recipe: dict[str, Any], pianos: Path, rooms: Path, music: Path, out: Path) -> None:
+    held_out = set(recipe["held_out"])
+    instruments = [folder for folder in sorted(pianos.iterdir()) if folder.is_dir()]
+    responses = files_of(rooms, AUDIO_SUFFIXES)
+    if unknown := held_out - {f.name for f in instruments} - {f.stem for f in responses}:
+        raise PianoscribeError(f"library.held_out: there is no piano or room {min(unknown)!r}")
+    if not instruments:
+        raise PianoscribeError(f"{pianos}: it holds no folder of samples")
+    library = Library(
+        [read_piano(folder) for folder in instruments if folder.name not in held_out],
+        [Audio.from_file(file).read() for file in responses if file.stem not in held_out],
+        Parallel(-1)(delayed(read_labels)(file) for file in files_of(music, midi.SUFFIXES)),
+    )
+    library.save(out)
+
+
+def files_of(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    if files := [file for file in files_below(folder) if file.suffix.lower() in suffixes]:
+        return files
+    raise PianoscribeError(f"{folder}: it holds no {', '.join(suffixes)} files")
+
+
+def read_piano(folder: Path) -> Piano:
+    samples = []
+    for file in files_of(folder, AUDIO_SUFFIXES):
+        if not (match := re.fullmatch(r"(\d+)_(\d+)", file.stem)):
+            raise PianoscribeError(f"{file}: a sample is named <pitch>_<velocity>")
+        samples.append((int(match[1]), int(match[2]), Audio.from_file(file).read(RATE)))
+    return Piano.of(samples)

@@ -1,0 +1,152 @@
+"""Playing a performance on a bank of samples, with a differently set-up piano each time."""
+
+import numba
+import numpy as np
+from scipy import fft
+
+from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.notes import Notes, Performance
+from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano, decibels, hertz
+from pianoscribe.synthesis.strings import ring
+
+VOICE = np.dtype(
+    [("first", "i8"), ("length", "i8")]
+    + [
+        (name, "f8")
+        for name in ("speed", "strike", "gain", "bright", "split", "decay", "damping")
+        + ("damped", "freed", "restruck")
+    ]
+)
+"""Times are in output samples, and rates are for each sample."""
+
+
+def render(
+    performance: Performance, piano: Piano, samples: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Dry 16 kHz audio from time zero. Notes struck before that are heard at their proper age."""
+    out = np.zeros(samples, np.float32)
+    sustain = np.empty((0, 2)) if performance.sustain is None else performance.sustain
+    if len(performance.notes):
+        mix(out, piano.sound, voices(performance, sustain, piano, rng))
+    level = out.std()
+    if len(sustain) and rng.random() < 0.85:
+        out += resonance(out, sustain, rng)
+    add_thumps(out, sustain.ravel(), level * decibels(rng.uniform(-35, -8)), 250, rng)
+    releases = performance.notes.offset[~np.isin(performance.notes.offset, sustain[:, 1])]
+    add_thumps(out, releases + 0.03, level * decibels(rng.uniform(-45, -20)), 1500, rng)
+    return out
+
+
+def voices(
+    performance: Performance, sustain: np.ndarray, piano: Piano, rng: np.random.Generator
+) -> np.ndarray:
+    notes = performance.notes
+    pitch, count = notes.pitch, len(notes)
+
+    def by_key(spread: float) -> np.ndarray:
+        return rng.normal(0, spread, 128)[pitch]
+
+    softened = np.zeros(count)
+    for down, up in [] if performance.soft is None else performance.soft:
+        softened[(notes.onset >= down) & (notes.onset < up)] = 1
+    # Borrowing a neighbour's sample, transposed, makes other instruments from the same bank.
+    wanted = pitch + rng.normal(0, 1.2) + by_key(0.8)
+    force = notes.velocity + rng.normal(0, 8) + rng.normal(0, 4, count) - 15 * softened
+    distance = np.abs(piano.table[:, 0] - wanted[:, None])
+    distance += np.abs(piano.table[:, 1] - force[:, None]) / 15
+    source, layer, first, length = piano.table[distance.argmin(axis=1)].T
+    stretch = rng.uniform(-4, 14) * ((pitch - 64) / 44) ** 3
+    cents = rng.normal(0, 8) + stretch + by_key(rng.choice([1, 2, 3, 7]))
+    speed = 2 ** ((pitch - source + cents / 100) / 12) * RATE / SAMPLE_RATE
+    level = rng.uniform(32, 46) * np.log10((notes.velocity + 8) / 127) - 2 * softened
+    level += rng.normal(-1, 1.5) * (pitch - 64) / 22 + by_key(1.2)
+    damper_seconds = np.interp(pitch, [21, 50, 88], [0.12, 0.055, 0.04]) * rng.lognormal(0, 0.4)
+    by_pedal = np.isin(notes.offset, sustain[:, 1])
+    damper_seconds *= np.exp(by_key(0.2)) * np.where(by_pedal, rng.uniform(1, 1.7), 1)
+    has_damper = pitch < rng.integers(88, 94)
+    delay = rng.uniform(-0.015, 0.02) + rng.normal(0, 0.006, count)
+    next_press = np.append(sustain[:, 0], np.inf)[np.searchsorted(sustain[:, 0], notes.offset)]
+    columns = (
+        first,
+        length,
+        speed,
+        notes.onset * SAMPLE_RATE - LEAD_SECONDS * RATE / speed,
+        decibels(level) / 32767,
+        decibels(((force - layer) * 0.12).clip(-9, 5) + rng.normal(0, 2) + by_key(1)),
+        1 - np.exp(-2 * np.pi * (1.5 * hertz(pitch) + 300) / SAMPLE_RATE),
+        (rng.uniform(-0.15, 0.5) + by_key(0.1)) / SAMPLE_RATE,
+        has_damper / (damper_seconds * SAMPLE_RATE),
+        np.maximum(notes.offset + delay, notes.onset + 0.03) * SAMPLE_RATE,
+        (next_press + 0.02) * SAMPLE_RATE,
+        next_strike(notes) * SAMPLE_RATE,
+    )
+    return np.asarray(np.rec.fromarrays(list(columns), dtype=VOICE))
+
+
+def next_strike(notes: Notes) -> np.ndarray:
+    order = np.argsort(notes.pitch, kind="stable")
+    later = np.full(len(notes), np.inf)
+    later[order[:-1]] = np.where(np.diff(notes.pitch[order]), np.inf, notes.onset[order[1:]])
+    return later
+
+
+@numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
+def mix(out: np.ndarray, sound: np.ndarray, voices: np.ndarray) -> None:
+    """Add each voice: resampled, and split into two bands so that the damper dulls it too."""
+    block = 32
+    for voice in voices:
+        wave = sound[voice.first : voice.first + voice.length]
+        begin = max(0, int(np.ceil(voice.strike + 1 / voice.speed)) + 1)
+        end = min(len(out), int(voice.strike + (voice.length - 4) / voice.speed))
+        low = 0.0
+        for start in range(begin, end, block):
+            damped = max(0.0, min(start, voice.freed) - voice.damped) * voice.damping
+            # A hammer that meets a ringing string takes over from most of its motion.
+            lost = damped + max(0.0, start - voice.restruck) / 400
+            if lost > 8:
+                break
+            low_gain = voice.gain * np.exp(-lost - (start - voice.strike) * voice.decay)
+            high_gain = low_gain * voice.bright * np.exp(-0.5 * damped)
+            for index in range(start, min(start + block, end)):
+                position = (index - voice.strike) * voice.speed
+                i = np.uint64(position)
+                x, one = position - i, np.uint64(1)
+                a, b = float(wave[i - one]), float(wave[i])
+                c, d = float(wave[i + one]), float(wave[i + one + one])
+                curve = 2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a)
+                value = b + 0.5 * x * (c - a + x * curve)
+                low += voice.split * (value - low)
+                out[index] += low * low_gain + (value - low) * high_gain
+
+
+def resonance(dry: np.ndarray, sustain: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The open strings' answer during each press: a long, dark reverberation that the lift ends."""
+    length = int(1.5 * SAMPLE_RATE)
+    tail = rng.standard_normal(length, np.float32) * np.geomspace(1, 0.1, length, dtype=np.float32)
+    tail *= decibels(rng.uniform(-22, -8)) / np.linalg.norm(tail)
+    corner = rng.uniform(800, 3000)
+    wet = np.zeros_like(dry)
+    fade = np.geomspace(1, 0.01, SAMPLE_RATE // 4, dtype=np.float32)
+    for down, up in (sustain * SAMPLE_RATE).astype(int).clip(0, len(dry)):
+        if up > down:
+            target = wet[down : up + len(fade)]
+            part = tail[: len(target)]
+            size = fft.next_fast_len(len(target) + len(part), real=True)
+            dark = 1 / (1 + fft.rfftfreq(size, 1 / SAMPLE_RATE).astype(np.float32) / corner)
+            answer = fft.irfft(fft.rfft(dry[down:up], size) * fft.rfft(part, size) * dark, size)
+            answer[up - down : len(target)] *= fade[: len(target) - (up - down)]
+            target += answer[: len(target)]
+    return wet
+
+
+def add_thumps(
+    out: np.ndarray, times: np.ndarray, level: float, highest_hz: float, rng: np.random.Generator
+) -> None:
+    """Add a wooden knock of about this peak level at each time."""
+    starts = (times[(times >= 0) & (times * SAMPLE_RATE < len(out))] * SAMPLE_RATE).astype(int)
+    if len(starts):
+        hz = np.exp(rng.uniform(np.log(40), np.log(highest_hz), 20))
+        thump = ring(hz, rng.uniform(10, 35) + hz / 20, rng.normal(size=20), 0.25, SAMPLE_RATE)
+        thump *= level / np.abs(thump).max()
+        for start in starts:
+            out[start : start + len(thump)] += thump[: len(out) - start] * rng.lognormal(0, 0.4)

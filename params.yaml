@@ -98,4 +98,8 @@ shipping:
     base: semicrf
     width: 64
     mix: {sampled: 0.62, invented: 0.1, no_piano: 0.03}
-    steps: 20000
+    clip_seconds: 4
+    learning_rate: 0.006
+    weight_decay: 0.03
+    steps: 16000
+    check_every: 1000

@@ -1,1 +1,23 @@
-"""Piano recordings to MIDI."""
+"""Piano recordings to MIDI.
+
+import pianoscribe
+pianoscribe.transcribe("recital.flac").save("recital.mid")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pianoscribe.errors import PianoscribeError
+
+if TYPE_CHECKING:
+    from pianoscribe.transcription.result import Transcription
+    from pianoscribe.transcription.transcriber import Transcriber, transcribe
+
+__all__ = ["PianoscribeError", "Transcriber", "Transcription", "transcribe"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the transcriber on first use, so that no other command or stage pays for it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'pianoscribe' has no attribute {name!r}")
+    return getattr(import_module("pianoscribe.transcription.transcriber"), name)

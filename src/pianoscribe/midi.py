@@ -105,6 +105,8 @@ def midi_bytes(performance: Performance) -> bytes:
         events += [(on, 3, 0x90, pitch, velocity), (off, 1, 0x80, pitch, 0)] * (off > on)
     pedals = {SUSTAIN_CONTROL: performance.sustain, SOFT_CONTROL: performance.soft}
     for control, pedal in pedals.items():
+        if pedal is not None:  # Says that the pedal is known, even if it is never pressed.
+            events.append((0, 0, 0xB0, control, 0))
         for on, off in [] if pedal is None else to_ticks(pedal):
             events += [(on, 2, 0xB0, control, 127), (off, 0, 0xB0, control, 0)] * (off > on)
     track = mido.MidiTrack(

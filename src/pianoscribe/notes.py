@@ -48,13 +48,18 @@ def on_keyboard(notes: Notes) -> Notes:
     return select(notes, (notes.pitch >= LOWEST_PITCH) & (notes.pitch < LOWEST_PITCH + KEYS))
 
 
+def next_strike(notes: Notes) -> np.ndarray:
+    """For each note, when its key is struck again, or infinity."""
+    order = np.lexsort((notes.offset, notes.onset, notes.pitch))
+    later = np.full(len(notes), np.inf)
+    later[order[:-1]] = np.where(np.diff(notes.pitch[order]), np.inf, notes.onset[order[1:]])
+    return later
+
+
 def clip_at_restrike(notes: Notes) -> Notes:
     """End each note no later than the next on its key, and drop those left with no length."""
     notes = notes.copy()
-    order = np.lexsort((notes.offset, notes.onset, notes.pitch))
-    same_key = np.diff(notes.pitch[order]) == 0
-    earlier, later = order[:-1][same_key], order[1:][same_key]
-    notes.offset[earlier] = np.minimum(notes.offset[earlier], notes.onset[later])
+    notes.offset = np.minimum(notes.offset, next_strike(notes))
     return select(notes, notes.offset > notes.onset)
 
 

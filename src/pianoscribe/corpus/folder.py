@@ -9,10 +9,9 @@ from pianoscribe.corpus.recording import (
     CorpusSettings,
     Found,
     Recording,
-    by_stem,
-    files_below,
     shuffled,
 )
+from pianoscribe.folders import by_stem, files_below
 from pianoscribe.settings import Share
 
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from pianoscribe.corpus import archive
-from pianoscribe.corpus.recording import CorpusSettings, Found, Recording, files_below
+from pianoscribe.corpus.recording import CorpusSettings, Found, Recording
+from pianoscribe.folders import files_below
 from pianoscribe.delimited import read_rows
 from pianoscribe.errors import PianoscribeError
 

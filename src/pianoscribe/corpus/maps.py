@@ -13,9 +13,9 @@ from pianoscribe.corpus.recording import (
     CorpusSettings,
     Found,
     Recording,
-    files_below,
     shuffled,
 )
+from pianoscribe.folders import files_below
 
 SYNTHETIC = ("AkPnBcht", "AkPnBsdf", "AkPnCGdD", "AkPnStgb", "SptkBGAm", "SptkBGCl", "StbgTGd2")
 REAL = ("ENSTDkAm", "ENSTDkCl")

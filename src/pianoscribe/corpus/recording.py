@@ -1,7 +1,5 @@
 """What every corpus reader returns, and the helpers they share."""
 
-import glob
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,20 +51,6 @@ class Found:
                 return None
             picked += matches
         return picked
-
-
-def files_below(folder: Path) -> list[Path]:
-    """Every file that is not hidden, following links."""
-    names = sorted(glob.glob("**", root_dir=folder, recursive=True))
-    return [folder / name for name in names if (folder / name).is_file()]
-
-
-def by_stem(files: Iterable[Path], folder: Path) -> dict[str, list[Path]]:
-    """Group files by their path below `folder`, less the suffix."""
-    groups = defaultdict(list)
-    for file in files:
-        groups[file.relative_to(folder).with_suffix("").as_posix()].append(file)
-    return groups
 
 
 def shuffled(pieces: Iterable[str], seed: int) -> list[str]:

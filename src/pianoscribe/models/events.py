@@ -6,9 +6,10 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, model_validator
 
 from pianoscribe.errors import PianoscribeError
+from pianoscribe.features.front import FrontEnd
 from pianoscribe.models.base import Network, Training
 from pianoscribe.shards import Shard
-from pianoscribe.training.clips import ClipBatches, FrontEnd
+from pianoscribe.training.clips import ClipBatches
 from pianoscribe.training.sounds import Mix, Sounds
 
 

@@ -1,6 +1,6 @@
 """What the models under the general semi-CRF share: clips whose edges cut events short."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,12 +16,6 @@ class Found(NamedTuple):
     attributes: Tensor
     onset_probability: Tensor
     """(frames, tracks)."""
-
-
-class IntervalNetwork(Protocol):
-    clip_frames: int
-
-    def find(self, segment: Tensor) -> Found: ...
 
 
 def cut_to_clip(batch: Batch, frames: int) -> Tensor:

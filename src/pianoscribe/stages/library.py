@@ -4,15 +4,17 @@ import re
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from joblib import Parallel, delayed
 
 from pianoscribe import midi
 from pianoscribe.audio import Audio
 from pianoscribe.corpus.labels import read_labels
-from pianoscribe.corpus.recording import AUDIO_SUFFIXES, files_below
+from pianoscribe.corpus.recording import AUDIO_SUFFIXES
+from pianoscribe.folders import files_below
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.synthesis.library import Library
-from pianoscribe.synthesis.piano import RATE, Piano
+from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano
 
 
 def main(recipe: dict[str, Any], pianos: Path, rooms: Path, music: Path, out: Path) -> None:
@@ -42,5 +44,12 @@ def read_piano(folder: Path) -> Piano:
     for file in files_of(folder, AUDIO_SUFFIXES):
         if not (match := re.fullmatch(r"(\d+)_(\d+)", file.stem)):
             raise PianoscribeError(f"{file}: a sample is named <pitch>_<velocity>")
-        samples.append((int(match[1]), int(match[2]), Audio.from_file(file).read(RATE)))
+        wave = from_attack(Audio.from_file(file).read(RATE))
+        samples.append((int(match[1]), int(match[2]), wave))
     return Piano.of(samples)
+
+
+def from_attack(wave: np.ndarray) -> np.ndarray:
+    """Cut off a lead-in that is longer than any attack, which would put the note off its label."""
+    attack = int(np.argmax(np.abs(wave) > 0.2 * np.abs(wave).max()))
+    return wave[attack - 2 * round(LEAD_SECONDS * RATE) :] if attack > 0.04 * RATE else wave

@@ -5,7 +5,7 @@ import numpy as np
 from scipy import fft
 
 from pianoscribe.audio import SAMPLE_RATE
-from pianoscribe.notes import Notes, Performance
+from pianoscribe.notes import Performance, next_strike
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano, decibels, hertz
 from pianoscribe.synthesis.strings import ring
 
@@ -81,13 +81,6 @@ def voices(
         next_strike(notes) * SAMPLE_RATE,
     )
     return np.asarray(np.rec.fromarrays(list(columns), dtype=VOICE))
-
-
-def next_strike(notes: Notes) -> np.ndarray:
-    order = np.argsort(notes.pitch, kind="stable")
-    later = np.full(len(notes), np.inf)
-    later[order[:-1]] = np.where(np.diff(notes.pitch[order]), np.inf, notes.onset[order[1:]])
-    return later
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})

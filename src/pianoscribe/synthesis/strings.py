@@ -55,7 +55,7 @@ def ring(
     """A sum of decaying sinusoids. Splitting time into blocks makes it one matrix product."""
     pole = (2j * np.pi * hz - decay) / rate
     starts = np.arange(0, seconds * rate, BLOCK)[:, None]
-    coarse = (level * np.exp(np.maximum(starts * pole.real, -30) + 1j * starts * pole.imag))
+    coarse = level * np.exp(np.maximum(starts * pole.real, -30) + 1j * starts * pole.imag)
     fine = np.exp(pole[:, None] * np.arange(BLOCK))
     left, right = np.hstack([coarse.real, coarse.imag]), np.vstack([fine.imag, fine.real])
     return (left.astype(np.float32) @ right.astype(np.float32)).ravel()

@@ -1,23 +1,14 @@
 """Batches of short clips with their events, for the models that predict notes."""
 
-from typing import Protocol
-
 import numpy as np
 import soxr
 
 from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.features.front import FrontEnd
 from pianoscribe.notes import KEYS, LOWEST_PITCH, SOFT, SUSTAIN, TRACKS, Performance, on_keyboard
 from pianoscribe.shards import Shard
 from pianoscribe.training.order import Order
 from pianoscribe.training.sounds import Sounds, labels
-
-
-class FrontEnd(Protocol):
-    sample_rate: int
-    hop: int
-    reach: int
-
-    def __call__(self, samples: np.ndarray, cents: int = 0) -> np.ndarray: ...
 
 
 class ClipBatches:
@@ -73,7 +64,9 @@ def events_of(played: Performance, frames: int, frame_rate: float) -> dict[str, 
     Each event lasts at least one step, and of two that start in one frame the later is kept.
     """
     notes = on_keyboard(played.notes)
-    rows = [np.column_stack([notes.pitch - LOWEST_PITCH, notes.onset, notes.offset, notes.velocity])]
+    rows = [
+        np.column_stack([notes.pitch - LOWEST_PITCH, notes.onset, notes.offset, notes.velocity])
+    ]
     known = np.arange(TRACKS) < KEYS
     for track, pedal in ((SUSTAIN, played.sustain), (SOFT, played.soft)):
         if pedal is not None:

@@ -1,0 +1,18 @@
+"""The `pianoscribe` command."""
+
+import os
+
+import click
+
+from pianoscribe.commands.evaluate import evaluate
+from pianoscribe.commands.transcribe import transcribe
+
+
+@click.group(
+    commands=[transcribe, evaluate], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="pianoscribe")
+def main() -> None:
+    """Turn piano recordings into MIDI, and score transcriptions."""
+    # Before numpy loads: its BLAS threads would only spin on the cores that the network needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

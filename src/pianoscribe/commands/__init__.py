@@ -1,0 +1,1 @@
+"""The subcommands of `pianoscribe`. Each imports its machinery only when it runs."""

@@ -1,0 +1,1 @@
+"""From audio to notes with a trained model: windows, network, decoder, finishing."""

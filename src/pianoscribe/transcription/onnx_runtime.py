@@ -1,0 +1,48 @@
+"""Running an exported network with ONNX Runtime."""
+
+import json
+import zlib
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.features.spectra import Spectra
+from pianoscribe.transcription.runtime import Runtime
+
+FORMAT = 1
+WINDOW = 512
+PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+
+
+def load_onnx(path: Path, device: str) -> Runtime:
+    if PROVIDERS.get(device) not in onnxruntime.get_available_providers():
+        raise PianoscribeError(
+            f"device {device}: this ONNX Runtime lacks it; CUDA needs the onnxruntime-gpu package"
+        )
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Windows run side by side on one thread each, which scales better than splitting a window.
+    options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    content = path.read_bytes()
+    try:
+        session = onnxruntime.InferenceSession(content, options, [PROVIDERS[device]])
+        header = json.loads(session.get_modelmeta().custom_metadata_map["pianoscribe"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise PianoscribeError(f"{path}: damaged, or not a pianoscribe model") from error
+    if header["format"] > FORMAT:
+        raise PianoscribeError(f"{path}: written by a newer pianoscribe; upgrade")
+    if zlib.crc32(content.replace(header["checksum"].encode(), b"0" * 10)) != int(
+        header["checksum"]
+    ):
+        raise PianoscribeError(f"{path}: damaged (its checksum is wrong)")
+
+    def network(features: np.ndarray) -> np.ndarray:
+        return session.run(None, {"features": features[None]})[0][0]
+
+    return Runtime(
+        Spectra(), network, header["decoding"], header["thresholds"], WINDOW, header["reach"]
+    )

@@ -1,0 +1,82 @@
+"""Cutting a stream of audio into overlapping windows, and running a network over them."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor, Future
+from itertools import repeat
+
+import numpy as np
+
+from pianoscribe.audio import Audio
+from pianoscribe.features.tuning import Tuner
+from pianoscribe.transcription.runtime import Runtime
+
+LEAD_FRAMES = 8
+"""Silence put before the recording, so that a note at its very start has an onset."""
+FADE_SECONDS = 0.02
+
+
+def outputs(audio: Audio, runtime: Runtime, pool: Executor, workers: int) -> Iterator[np.ndarray]:
+    """The network's output from frame -LEAD_FRAMES to the end, a window at a time and in order."""
+    front, tuner = runtime.front, Tuner(runtime.front.sample_rate)
+    frames = frame_count(audio, runtime)
+    samples = Cursor(padded(audio, runtime))
+
+    def run(window: np.ndarray, cents: int, keep: slice) -> np.ndarray:
+        return runtime.network(front(window, cents))[keep]
+
+    waiting: deque[Future[np.ndarray]] = deque()
+    size = window_size(frames, runtime, workers)
+    for first in range(0, frames, size):
+        last = min(first + size, frames)
+        start, stop = max(first - runtime.margin, 0), min(last + runtime.margin, frames)
+        window = samples.take(start * front.hop, (stop - 1) * front.hop + 2 * front.reach)
+        keep = slice(first - start, last - start)
+        waiting.append(pool.submit(run, window, tuner.listen(window), keep))
+        if len(waiting) > workers + 1:
+            yield waiting.popleft().result()
+    while waiting:
+        yield waiting.popleft().result()
+
+
+def frame_count(audio: Audio, runtime: Runtime) -> int:
+    return LEAD_FRAMES + int(audio.seconds * runtime.frame_rate) + 1
+
+
+def window_size(frames: int, runtime: Runtime, workers: int) -> int:
+    """Equal windows, as many as keep every worker busy to the end where that pays."""
+    count = -(-frames // runtime.window)
+    even = -(-count // workers) * workers
+    if runtime.decoding == "intervals":  # Their output depends on the cuts, which must not move.
+        return runtime.window
+    return -(-frames // (even if frames >= 2 * runtime.margin * even else count))
+
+
+def padded(audio: Audio, runtime: Runtime) -> Iterator[np.ndarray]:
+    """The audio at the network's level, faded at its end, between silences; the last is endless."""
+    front, gain = runtime.front, np.float32(audio.gain if runtime.levelled else 1)
+    yield np.zeros(front.reach + LEAD_FRAMES * front.hop, np.float32)
+    left, fade = round(audio.seconds * front.sample_rate), FADE_SECONDS * front.sample_rate
+    for block in audio.stream(front.sample_rate):
+        if left - len(block) < fade:
+            block = block * ((left - np.arange(len(block), dtype=np.float32)) / fade).clip(0, 1)
+        left -= len(block)
+        yield block * gain
+    yield from repeat(np.zeros(front.sample_rate, np.float32))
+
+
+class Cursor:
+    """Ranges of an endless stream, whose starts never go back."""
+
+    def __init__(self, blocks: Iterable[np.ndarray]) -> None:
+        self.blocks = iter(blocks)
+        self.start, self.held = 0, np.empty(0, np.float32)
+
+    def take(self, start: int, stop: int) -> np.ndarray:
+        more, end = [], self.start + len(self.held)
+        while end < stop:
+            more.append(next(self.blocks))
+            end += len(more[-1])
+        self.held = np.concatenate([self.held, *more])[start - self.start :]
+        self.start = start
+        return self.held[: stop - start]

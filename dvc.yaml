@@ -48,3 +48,120 @@ stages:
       - work/${corpus}/train/${key}/training.json
     plots:
       - work/${corpus}/train/${key}/curve.csv: {x: step, y: dev_loss, title: "${key}"}
+
+  evaluate:
+    matrix:
+      row: ${experiments}
+      seed: ${seeds}
+    cmd: >-
+      ${run} work/${corpus}/plan/evaluate/${item.row}.json
+      work/${corpus}/train/${key}/weights.safetensors work/${corpus}/shards/index.json
+      work/${corpus}/runs/${key}
+    deps:
+      - work/${corpus}/plan/evaluate/${item.row}.json
+      - work/${corpus}/train/${key}/weights.safetensors
+      - work/${corpus}/shards/index.json
+    outs:
+      - work/${corpus}/runs/${key}
+
+  export:
+    foreach: ${export}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/export/${item}.json
+        work/${corpus}/runs/${item}-${seeds[0]}/model.safetensors work/${corpus}/onnx/${item}.onnx
+      deps:
+        - work/${corpus}/plan/export/${item}.json
+        - work/${corpus}/runs/${item}-${seeds[0]}/model.safetensors
+      outs:
+        - work/${corpus}/onnx/${item}.onnx
+
+  tables:
+    cmd: >-
+      ${run} work/${corpus}/plan/tables.json work/${corpus}/corpus/manifest.json
+      work/${corpus}/train work/${corpus}/runs results/${corpus}
+    deps:
+      - work/${corpus}/plan/tables.json
+      - work/${corpus}/corpus/manifest.json
+      - work/${corpus}/train
+      - work/${corpus}/runs
+    outs:  # In git, so not in DVC's cache.
+      - results/${corpus}/table1.csv: {cache: false}
+      - results/${corpus}/table1.md: {cache: false}
+      - results/${corpus}/notes.csv: {cache: false}
+      - results/${corpus}/notes.md: {cache: false}
+      - results/${corpus}/pedals.csv: {cache: false}
+      - results/${corpus}/pedals.md: {cache: false}
+      - results/${corpus}/timing.csv: {cache: false}
+      - results/${corpus}/timing.md: {cache: false}
+      - results/${corpus}/recordings.csv: {cache: false}
+      - results/${corpus}/errors.csv: {cache: false}
+      - results/${corpus}/deviations.csv: {cache: false}
+      - results/${corpus}/curves.csv: {cache: false}
+      - results/${corpus}/about.json: {cache: false}
+    metrics:
+      - results/${corpus}/metrics.json: {cache: false}
+
+  report:
+    cmd: >-
+      ${run} work/${corpus}/plan/report.json src/pianoscribe/report/page.html
+      work/${corpus}/shards/index.json work/${corpus}/runs results/${corpus}
+    deps:
+      - work/${corpus}/plan/report.json
+      - src/pianoscribe/report/page.html
+      - work/${corpus}/shards/index.json
+      - work/${corpus}/runs
+      - results/${corpus}/table1.csv
+      - results/${corpus}/notes.csv
+      - results/${corpus}/pedals.csv
+      - results/${corpus}/timing.csv
+      - results/${corpus}/errors.csv
+      - results/${corpus}/deviations.csv
+      - results/${corpus}/curves.csv
+      - results/${corpus}/about.json
+    outs:
+      - results/${corpus}/report.html
+      - results/${corpus}/example.png: {cache: false}
+
+  # The model in the package. These stages exist only for the rows that `ship` lists.
+  library:
+    foreach: ${ship}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/library.json work/${corpus}/plan/pianos
+        work/${corpus}/plan/rooms work/${corpus}/plan/midi work/${corpus}/ship/${item}.npz
+      deps:
+        - work/${corpus}/plan/library.json
+        - work/${corpus}/plan/pianos
+        - work/${corpus}/plan/rooms
+        - work/${corpus}/plan/midi
+      outs:
+        - work/${corpus}/ship/${item}.npz
+
+  ship-train:
+    foreach: ${ship}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/train/${item}/recipe.json work/${corpus}/shards/index.json
+        work/scratch work/${corpus}/ship/${item} work/${corpus}/ship/${item}.npz
+      deps:
+        - work/${corpus}/plan/train/${item}
+        - work/${corpus}/shards/index.json
+        - work/${corpus}/ship/${item}.npz
+      outs:
+        - work/${corpus}/ship/${item}/weights.safetensors
+        - work/${corpus}/ship/${item}/training.json
+      plots:
+        - work/${corpus}/ship/${item}/curve.csv: {x: step, y: dev_loss, title: "${item}"}
+
+  ship-export:
+    foreach: ${ship}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/export/${item}.json
+        work/${corpus}/ship/${item}/weights.safetensors work/${corpus}/ship/${item}/model.onnx
+      deps:
+        - work/${corpus}/plan/export/${item}.json
+        - work/${corpus}/ship/${item}/weights.safetensors
+      outs:
+        - work/${corpus}/ship/${item}/model.onnx

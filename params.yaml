@@ -11,6 +11,13 @@ features:
   bins_per_octave: 36
 
 corpora:
+  demo:
+    reader: demo
+    title: the synthetic demo (a check of the workflow, not a result on MAPS)
+    seed: 0
+    pianos: 6
+    pieces: 5
+    seconds: 25
   maps:
     reader: maps
     title: MAPS
@@ -22,6 +29,18 @@ corpora:
     reader: maps
     title: MAPS subset
     path: data/maps-subset
+    exclude: []
+  maestro:
+    reader: maestro
+    title: MAESTRO
+    path: null  # a folder or zip that you have; null downloads into data/maestro
+    url: https://storage.googleapis.com/magentadata/datasets/maestro/v3.0.0/maestro-v3.0.0.zip
+    exclude: []
+  folder:
+    reader: folder
+    title: my recordings
+    path: data/folder
+    held_out: 0.2  # the share of pieces for dev and test together
     exclude: []
 
 # A row is its `base` with the keys given. `per_corpus` changes it, and the rows that build on
@@ -38,6 +57,7 @@ experiments:
     epochs: 50
     patience: 20
     per_corpus:
+      demo: {steps: 1200, check_every: 300, dev_batches: 10}
       maps-subset: {steps: 40000, check_every: 4000}
   dnn-dropout-03: {base: dnn, dropout: 0.3}
   dnn-units-125: {base: dnn, units: 125}
@@ -55,6 +75,9 @@ experiments:
     epochs: 65
     patience: 20
     per_corpus:
+      demo:
+        {filters: 12, dense: [256], dropout: 0.1, l2: 0.00001, learning_rate: 0.002, steps: 500,
+         check_every: 125, dev_batches: 6}
       maps-subset: {steps: 10000, check_every: 1000, dev_batches: 60}
   cnn-dropout-02: {base: cnn, dropout: 0.2}
   cnn-rate-001: {base: cnn, learning_rate: 0.001}
@@ -65,7 +88,65 @@ experiments:
   cnn-bce-l2-half: {base: cnn, loss: bce, l2: 0.00005}
   cnn-bce-l2-none: {base: cnn, loss: bce, l2: 0}
 
+  # Beyond the paper: a tuned CNN, its future work, and its unfinished data-mismatch experiment.
+  cnn-tuned:
+    base: cnn
+    scaling: log
+    loss: bce
+    dropout: 0.1
+    l2: 0
+    colour_db: 4
+    weight_decay: 0.1
+    learning_rate: 0.002
+    schedule: decay
+    per_corpus:
+      maps-subset: {steps: 6000}
+  bilstm:
+    model: bilstm
+    embedding: 512
+    units: 128
+    scaling: log
+    loss: bce
+    dropout: 0.2
+    colour_db: 4
+    weight_decay: 0.1
+    batch: 1024
+    run: 64
+    learning_rate: 0.003
+    schedule: decay
+    epochs: 30
+    patience: 20
+    per_corpus:
+      demo: {embedding: 256, units: 48, batch: 512, run: 32, steps: 400, check_every: 100}
+      maps-subset: {steps: 4000, check_every: 500}
+  cnn-tuned-real-dev: {base: cnn-tuned, dev_to_train: 0.5}
+
   # Yan's semi-CRF, and what it is compared with.
+  semicrf-poster:
+    model: poster
+    channels: [48, 64, 92, 128]
+    units: 256
+    scorer: 360
+    plane: 270
+    attributes: 512
+    clip_seconds: 20
+    batch: 2
+    learning_rate: 0.0006
+    schedule: one-cycle
+    weight_decay: 0.0001
+    clip_percentile: 80
+    steps: 180000
+    check_every: 3000
+    dev_batches: 50
+    per_corpus:
+      demo:
+        {channels: [8, 12, 16], units: 48, scorer: 48, plane: 32, attributes: 64, clip_seconds: 0.7,
+         batch: 4, optimizer: muon, learning_rate: 0.006, steps: 700, check_every: 175,
+         dev_batches: 6}
+      maps-subset:
+        {channels: [16, 16, 32], units: 96, scorer: 96, plane: 64, attributes: 128, clip_seconds: 1,
+         batch: 6, augment: true, optimizer: muon, learning_rate: 0.005, steps: 3000,
+         check_every: 500, dev_batches: 25}
   semicrf:
     model: semicrf
     width: 48
@@ -78,10 +159,18 @@ experiments:
     schedule: decay
     weight_decay: 0.02
     clip_percentile: 90
-    steps: 3000
+    steps: 60000
     check_every: 500
     dev_batches: 25
     keep: last
+    per_corpus:
+      demo:
+        {width: 24, dilations: [1, 2, 4], augment: false, mix: {}, clip_seconds: 2, batch: 3,
+         learning_rate: 0.015, steps: 400, check_every: 100, dev_batches: 6}
+      maps-subset: {steps: 3000}
+      folder: {steps: 3000}
+  semicrf-inner-product: {base: semicrf, model: inner_product}
+  onsets-frames: {base: semicrf, model: onsets_frames}
 
 export: [semicrf]  # rows to write as ONNX too
 

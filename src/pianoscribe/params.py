@@ -20,6 +20,7 @@ from pianoscribe.settings import Section
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Table = dict[str, Any]
+EXPORTABLE = ("chain", "heads")
 S = TypeVar("S", bound=Section)
 
 
@@ -46,8 +47,8 @@ class Layout(Section):
 class Row:
     base: str | None
     settings: Training
-    narrowed: bool
-    """Whether `per_corpus` changed it or a row that it builds on."""
+    changes: dict[str, Table]
+    """What `per_corpus` changed, in this row and in those that it builds on."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,9 @@ def resolve(layout: Layout) -> Params:
         corpus: {name: row(layout, name, corpus) for name in layout.experiments | layout.shipping}
         for corpus in [layout.corpus, *corpora]
     }
+    for name in layout.export + layout.ship:
+        if model_class(rows[layout.corpus][name].settings.model).decoding not in EXPORTABLE:
+            raise PianoscribeError(f"{name}: only semicrf and onsets_frames models export to ONNX")
     return Params(layout, corpora[layout.corpus], rows[layout.corpus])
 
 
@@ -103,13 +107,14 @@ def row(layout: Layout, name: str, corpus: str) -> Row:
             raise PianoscribeError(f"{where}.base: rows build on each other in a circle")
         chain.insert(0, base)
     merged: Table = {}
-    narrowed = False
+    changed: dict[str, Table] = {}
     for link in chain:
         own = {key: value for key, value in tables[link].items() if key != "base"}
         changes = checked(PerCorpus, {"per_corpus": own.pop("per_corpus", {})}, f"{where}.")
         for other in changes.per_corpus:
             require(other, layout.corpora, f"{where}.per_corpus")
-        narrowed |= corpus in changes.per_corpus
+        if corpus in changes.per_corpus:
+            changed[link] = changes.per_corpus[corpus]
         for layer in (own, changes.per_corpus.get(corpus, {})):
             if layer.get("steps") and layer.get("epochs"):
                 raise PianoscribeError(f"{where}: give `steps` or `epochs`, not both")
@@ -120,7 +125,7 @@ def row(layout: Layout, name: str, corpus: str) -> Row:
     except PianoscribeError as error:
         hint = "" if "model" in merged else f"; a row needs `model` or `base`, not {list(merged)}"
         raise PianoscribeError(f"{where}.model: {error}{hint}") from error
-    return Row(tables[name].get("base"), checked(schema, merged, f"{where}."), narrowed)
+    return Row(tables[name].get("base"), checked(schema, merged, f"{where}."), changed)
 
 
 class PerCorpus(Section):

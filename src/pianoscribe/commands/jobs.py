@@ -9,8 +9,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.folders import files_below
 
 MEDIA_SUFFIXES = frozenset(
-    ".wav .wave .w64 .aif .aiff .aifc .caf .flac .mp3 .mp2 .ogg .oga .opus .m4a .aac .wma .wv .ape "
-    ".amr .mka .mp4 .m4v .mov .mkv .webm .avi .wmv .3gp .mpg .mpeg .mts".split()
+    [".wav", ".wave", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".flac", ".mp3", ".mp2", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".wv", ".ape", ".amr", ".mka", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".3gp", ".mpg", ".mpeg", ".mts"]
 )
 
 

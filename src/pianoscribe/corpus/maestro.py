@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pianoscribe.corpus import archive
 from pianoscribe.corpus.recording import CorpusSettings, Found, Recording
-from pianoscribe.folders import files_below
 from pianoscribe.delimited import read_rows
 from pianoscribe.errors import PianoscribeError
+from pianoscribe.folders import files_below
 
 COLUMNS = ("split", "midifilename", "audiofilename")
 SPLITS = {"train": "train", "validation": "dev", "test": "test"}

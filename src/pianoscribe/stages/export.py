@@ -22,8 +22,6 @@ UNSEALED = b"0" * 10
 
 def main(recipe: dict[str, Any], weights: Path, out: Path) -> None:
     model = load_model(weights)
-    if model.decoding not in ("chain", "heads"):
-        raise PianoscribeError(f"{weights}: only semicrf and onsets_frames models export to ONNX")
     example = torch.zeros(1, 64, spectra.SEMITONES, spectra.CHANNELS)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

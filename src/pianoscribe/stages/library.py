@@ -11,8 +11,8 @@ from pianoscribe import midi
 from pianoscribe.audio import Audio
 from pianoscribe.corpus.labels import read_labels
 from pianoscribe.corpus.recording import AUDIO_SUFFIXES
-from pianoscribe.folders import files_below
 from pianoscribe.errors import PianoscribeError
+from pianoscribe.folders import files_below
 from pianoscribe.synthesis.library import Library
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano
 

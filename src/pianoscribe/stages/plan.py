@@ -10,7 +10,8 @@ from typing import Any
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.files import write_json
-from pianoscribe.params import Params, load_params
+from pianoscribe.models.store import model_class
+from pianoscribe.params import Params, Row, load_params
 from pianoscribe.sources import PACKAGE, fingerprint
 
 DOWNLOADS = Path("data")
@@ -31,6 +32,8 @@ def main(params_file: Path, out: Path) -> None:
     recipe("corpus", "corpus", reader, settings=params.corpus.model_dump(), folder=str(folder))
     recipe("shards", "shards", features=layout.features.model_dump())
     recipe("library", "library", held_out=layout.library.held_out)
+    for kind in ("pianos", "rooms", "midi") if layout.ship else ():
+        link(out / kind, existing(getattr(layout.library, kind), f"library.{kind}"))
     for name in [*layout.experiments, *layout.ship]:
         settings = params.rows[name].settings
         model = f"models.{settings.model}"
@@ -39,6 +42,30 @@ def main(params_file: Path, out: Path) -> None:
             init = starting_weights(name, settings.init, out / "train" / run / "init.safetensors")
             values = {"settings": settings.model_dump(), "seed": seed, "init": init}
             recipe(f"train/{run}/recipe", "train", model, **values)
+        recipe(f"evaluate/{name}", "evaluate", model)
+        if name in layout.export + layout.ship:
+            recipe(f"export/{name}", "export", model)
+    rows = {name: describe(name, params.rows[name], layout.seeds) for name in layout.experiments}
+    everything = {
+        "features": layout.features.model_dump(),
+        "experiments": {name: params.rows[name].settings.model_dump() for name in rows},
+    }
+    recipe("tables", "tables", corpus=layout.corpus, rows=rows, settings=everything)
+    recipe("report", "report", seed=layout.seeds[0])
+
+
+def describe(name: str, row: Row, seeds: list[int]) -> dict[str, Any]:
+    """What the tables say of a row."""
+    settings = row.settings
+    return {
+        "base": row.base,
+        "seeds": seeds,
+        "decoding": model_class(settings.model).decoding,
+        "budget": f"{settings.steps} steps" if settings.steps else f"{settings.epochs} epochs",
+        "threads": settings.threads,
+        "changed": bool(row.changes),
+        "own": ", ".join(f"{key} {value}" for key, value in row.changes.get(name, {}).items()),
+    }
 
 
 def source_folder(params: Params) -> Path:
@@ -47,19 +74,20 @@ def source_folder(params: Params) -> Path:
     if path is None:
         (DOWNLOADS / name).mkdir(parents=True, exist_ok=True)
         return DOWNLOADS / name
-    if not Path(path).expanduser().exists():
-        raise PianoscribeError(f"params.yaml: corpora.{name}.path: there is no {path}")
-    return Path(path).expanduser()
+    return existing(path, f"corpora.{name}.path")
 
 
 def starting_weights(row: str, init: str | None, place: Path) -> str | None:
     if init is None:
         return None
-    weights = SHIPPED_WEIGHTS if init == "shipped" else Path(init).expanduser()
-    if not weights.is_file():
-        raise PianoscribeError(f"params.yaml: {row}.init: there is no file {init}")
-    link(place, weights)
+    link(place, SHIPPED_WEIGHTS if init == "shipped" else existing(init, f"{row}.init"))
     return str(place)
+
+
+def existing(path: str, key: str) -> Path:
+    if not Path(path).expanduser().exists():
+        raise PianoscribeError(f"params.yaml: {key}: there is no {path}")
+    return Path(path).expanduser()
 
 
 def link(place: Path, target: Path) -> None:

@@ -1,0 +1,55 @@
+"""A small corpus in MAPS's layout, composed and synthesised from a seed."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import soundfile
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.corpus.maps import read_layout
+from pianoscribe.corpus.recording import CorpusSettings, Found
+from pianoscribe.files import atomic, write
+from pianoscribe.folders import files_below
+from pianoscribe.midi import midi_bytes
+from pianoscribe.notes import Performance
+from pianoscribe.synthesis import acoustics, noises
+from pianoscribe.synthesis.compose import compose
+from pianoscribe.synthesis.render import render
+from pianoscribe.synthesis.strings import invent_piano
+
+UNHEARD = ("DemoX", "DemoY")
+"""The pianos of dev and test. They stand in room 0, and each training piano in one of its own."""
+
+
+class Settings(CorpusSettings):
+    seed: NonNegativeInt = 0
+    pianos: Annotated[int, Field(ge=1, le=100)] = 6
+    pieces: PositiveInt = 5
+    """For each piano, those of dev and test included."""
+    seconds: Annotated[float, Field(ge=3, le=600)] = 25
+
+
+def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
+    pianos = [*UNHEARD, *(f"Demo{n + 1}" for n in range(settings.pianos))]
+    for number, name in enumerate(pianos):
+        piano = invent_piano(number)
+        room = acoustics.invent_room(0 if name in UNHEARD else number)
+        colour = np.random.default_rng(number).normal(0, 2, 8)
+        for piece in range(number * settings.pieces, (number + 1) * settings.pieces):
+            rng = np.random.default_rng([settings.seed, piece])
+            played = compose(settings.seconds, rng)
+            dry = render(played.sounding(), piano, int(settings.seconds * SAMPLE_RATE), rng)
+            sound = noises.unit(acoustics.reverberate(dry, room, -8, colour))
+            sound += 0.003 * noises.hiss(len(sound), rng)
+            save(out / name / "MUS" / f"MAPS_MUS-demo{piece:03}_{name}", sound * 0.05, played)
+    return read_layout(files_below(out), pianos, UNHEARD, settings.split_seed, leaky=False)
+
+
+def save(stem: Path, sound: np.ndarray, played: Performance) -> None:
+    with atomic(stem.with_suffix(".wav")) as partial:
+        soundfile.write(partial, sound.clip(-1, 1), SAMPLE_RATE, "PCM_16", format="WAV")
+    write(stem.with_suffix(".mid"), midi_bytes(played))
+    rows = ("{:.5f}\t{:.5f}\t{}\r\n".format(*note) for note in played.sounding().notes.tolist())
+    write(stem.with_suffix(".txt"), "OnsetTime\tOffsetTime\tMidiPitch\r\n" + "".join(rows))

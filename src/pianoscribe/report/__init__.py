@@ -1,0 +1,1 @@
+"""The tables in results/, and the report that shows them."""

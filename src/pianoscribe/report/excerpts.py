@@ -1,0 +1,69 @@
+"""The test passages that a model gets most right and most wrong, to look at and listen to."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.metrics.matching import match
+from pianoscribe.midi import read_midi
+from pianoscribe.notes import Performance
+from pianoscribe.shards import Shard
+from pianoscribe.synthesis.piano import Piano
+from pianoscribe.synthesis.render import render
+
+SECONDS = 10
+FEWEST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    shard: Shard
+    found: Performance
+    start: float
+    notes: int
+    f1: float
+
+    @property
+    def end(self) -> float:
+        return min(self.start + SECONDS, self.shard.entry["seconds"])
+
+    def recording(self) -> bytes:
+        return mp3(self.shard.samples(int(self.start * SAMPLE_RATE), int(self.end * SAMPLE_RATE)))
+
+    def transcription(self, piano: Piano) -> bytes:
+        samples = int((self.end - self.start) * SAMPLE_RATE)
+        part = self.found.excerpt(self.start, self.end)
+        return mp3(render(part, piano, samples, np.random.default_rng(0)))
+
+
+def prediction(run: Path, shard: Shard) -> Performance:
+    return read_midi(run / "midi" / f"{shard.entry['name']}.mid").sounding()
+
+
+def best_and_worst(run: Path, test: list[Shard]) -> tuple[Excerpt, Excerpt]:
+    """By note F1, among the passages that have enough notes to judge."""
+    excerpts = []
+    for shard in test:
+        truth, found = shard.labels().notes, prediction(run, shard)
+        hits = truth.onset[match(truth, found.notes, offsets=False)[:, 0]]
+        edges = np.arange(0, shard.entry["seconds"] + SECONDS, SECONDS)
+        counts = [np.histogram(x, edges)[0] for x in (hits, truth.onset, found.notes.onset)]
+        excerpts += [
+            Excerpt(shard, found, start, wanted, min(1, 2 * hit / max(wanted + given, 1)))
+            for start, hit, wanted, given in zip(edges, *counts, strict=False)
+        ]
+    enough = min(FEWEST_NOTES, max(excerpt.notes for excerpt in excerpts))
+    ranked = sorted((e for e in excerpts if e.notes >= enough), key=lambda e: (e.f1, e.notes))
+    return ranked[-1], ranked[0]
+
+
+def mp3(samples: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    soundfile.write(
+        buffer, samples * 0.8 / (np.abs(samples).max() + 1e-9), SAMPLE_RATE, format="MP3"
+    )
+    return buffer.getvalue()

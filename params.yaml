@@ -184,11 +184,18 @@ library:
   held_out: [InsidePiano, vsco2, TerrysTypingRoom, SpokaneWomansClub, StMargaretsChurch]
 shipping:
   leg-1:
-    base: semicrf
+    model: semicrf
     width: 64
+    augment: true
     mix: {sampled: 0.62, invented: 0.1, no_piano: 0.03}
     clip_seconds: 4
+    batch: 4
+    optimizer: muon
     learning_rate: 0.006
+    schedule: decay
     weight_decay: 0.03
-    steps: 16000
+    clip_percentile: 90
+    steps: 13000
     check_every: 1000
+    dev_batches: 25
+    keep: last

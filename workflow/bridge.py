@@ -19,7 +19,7 @@ BUSY = "error: another run of the workflow is using this folder; wait for it to 
 
 
 class Pipeline:
-    """Only the `scheduling` Snakemake asks DVC; those that it starts on a cluster just run a job."""
+    """Only the `scheduling` Snakemake asks DVC; those it starts on a cluster just run a job."""
 
     def __init__(self, scheduling: bool) -> None:
         self.started = time.time()

@@ -111,7 +111,7 @@ class Performance:
         return replace(self, notes=extend_by_pedal(self.notes, self.sustain))
 
     def excerpt(self, start: float, end: float, speed: float = 1.0) -> Self:
-        """What overlaps `start` to `end`, uncut, with `start` as time zero and played at `speed`."""
+        """What overlaps `start` to `end`, uncut, timed from `start` and played at `speed`."""
         notes = select(self.notes, (self.notes["offset"] > start) & (self.notes["onset"] < end))
         for field in ("onset", "offset"):
             notes[field] = (notes[field] - start) / speed

@@ -1,6 +1,7 @@
 """Which recordings `pianoscribe transcribe` was given, and where each one's output goes."""
 
 import os
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -8,16 +9,19 @@ from pathlib import Path
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.folders import files_below
 
-MEDIA_SUFFIXES = frozenset(
-    [".wav", ".wave", ".w64", ".aif", ".aiff", ".aifc", ".caf", ".flac", ".mp3", ".mp2", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".wv", ".ape", ".amr", ".mka", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".3gp", ".mpg", ".mpeg", ".mts"]
+MEDIA = re.compile(
+    r"\.(wave?|w64|aif[fc]?|caf|flac|mp[234]|og[ga]|opus|m4[av]|aac|wm[av]|wv|ape|amr|mk[av]|mov"
+    r"|webm|avi|3gp|mpe?g|mts)",
+    re.IGNORECASE,
 )
+"""The suffixes that are taken from a folder."""
 
 
 def find_recordings(given: Path) -> dict[Path, Path]:
     """Each recording at or below `given`, with its path from there."""
     if not given.is_dir():
         return {given: Path(given.name)}
-    media = (file for file in files_below(given) if file.suffix.lower() in MEDIA_SUFFIXES)
+    media = (file for file in files_below(given) if MEDIA.fullmatch(file.suffix))
     if found := {file: file.relative_to(given) for file in media}:
         return found
     raise PianoscribeError(f"{given}: it holds no sound or video files")

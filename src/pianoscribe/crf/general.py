@@ -94,7 +94,7 @@ def backward(interval: Tensor, skip: Tensor, alpha: Tensor, scale: Tensor) -> tu
 
 
 class LogLikelihood(torch.autograd.Function):
-    """One function for both terms, so that the gradient needs one quadratic buffer and not three."""
+    """One function for both terms, so that the gradient needs one quadratic buffer, not three."""
 
     @staticmethod
     def forward(ctx: Any, interval: Tensor, skip: Tensor, events: Tensor) -> Tensor:

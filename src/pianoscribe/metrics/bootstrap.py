@@ -1,4 +1,4 @@
-"""Intervals from resampling the test pieces. Every row sees the same draws, so they can be paired."""
+"""Intervals from resampling the test pieces. All rows see the same draws, and so are paired."""
 
 from collections.abc import Callable
 

@@ -8,7 +8,7 @@ COUNTS = ("hits", "false", "missed")
 
 
 def counts(probability: np.ndarray, roll: np.ndarray) -> np.ndarray:
-    """(thresholds, 3): the true positives, false positives and false negatives at each threshold."""
+    """(thresholds, 3): true positives, false positives and false negatives."""
     passed = np.ceil(probability.astype(np.float64) * 100).astype(np.int64).clip(1, 100) - 1
     table = np.bincount((2 * passed + roll).ravel(), minlength=200).reshape(100, 2)
     false, hits = table[::-1].cumsum(axis=0)[::-1][1:].T

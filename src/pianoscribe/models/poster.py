@@ -35,7 +35,7 @@ def mlp(*sizes: int) -> nn.Sequential:
 
 
 class LogMel(nn.Module):
-    """Six spectrograms as channels: one Hann window, and five Gaussians of learnt place and width."""
+    """Six spectrograms as channels: a Hann window, and five Gaussians of learnt place and width."""
 
     bands: Tensor
 

@@ -68,8 +68,8 @@ INTERVALS = (
 VIEWS = {
     "table1": View(
         "Wang's Table 1",
-        "Frame metrics, pooled over the test recordings, at the paper's threshold of 0.5 and at one "
-        f"tuned on dev. The paper's figures are on full MAPS. {INTERVALS}",
+        "Frame metrics, pooled over the test recordings, at the paper's threshold of 0.5 and at "
+        f"one tuned on dev. The paper's figures are on full MAPS. {INTERVALS}",
         {
             "No.": number("paper_row", ".0f"),
             "Experiment": text("experiment"),

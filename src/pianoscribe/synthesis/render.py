@@ -9,14 +9,8 @@ from pianoscribe.notes import Performance, next_strike
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano, decibels, hertz
 from pianoscribe.synthesis.strings import ring
 
-VOICE = np.dtype(
-    [("first", "i8"), ("length", "i8")]
-    + [
-        (name, "f8")
-        for name in ("speed", "strike", "gain", "bright", "split", "decay", "damping")
-        + ("damped", "freed", "restruck")
-    ]
-)
+CONTROLS = "speed strike gain bright split decay damping damped freed restruck"
+VOICE = np.dtype([("first", "i8"), ("length", "i8"), *((name, "f8") for name in CONTROLS.split())])
 """Times are in output samples, and rates are for each sample."""
 
 

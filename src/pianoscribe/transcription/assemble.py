@@ -49,7 +49,7 @@ def decode(
 
 
 def edges(stretches: Iterable[Stretch]) -> tuple[np.ndarray, np.ndarray, int]:
-    """Starts as (place, velocity, remainder, confidence) and stops as (place, remainder), sorted."""
+    """Sorted starts (place, velocity, remainder, confidence) and stops (place, remainder)."""
     starts, stops, first, was_open = [], [], 0, None
     for onset, covered, confidence, attributes in stretches:
         is_open = onset | covered

@@ -100,7 +100,7 @@ experiments:
     learning_rate: 0.002
     schedule: decay
     per_corpus:
-      maps-subset: {steps: 6000}
+      maps-subset: {steps: 4000}
   bilstm:
     model: bilstm
     embedding: 512
@@ -165,7 +165,7 @@ experiments:
     keep: last
     per_corpus:
       demo:
-        {width: 24, dilations: [1, 2, 4], augment: false, mix: {}, clip_seconds: 2, batch: 3,
+        {width: 32, dilations: [1, 2, 4], augment: false, mix: {}, clip_seconds: 2, batch: 3,
          learning_rate: 0.015, steps: 400, check_every: 100, dev_batches: 6}
       maps-subset: {steps: 3000}
       folder: {steps: 3000}
@@ -195,7 +195,7 @@ shipping:
     schedule: decay
     weight_decay: 0.03
     clip_percentile: 90
-    steps: 13000
+    steps: 11000
     check_every: 1000
     dev_batches: 25
     keep: last

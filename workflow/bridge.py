@@ -15,6 +15,10 @@ from ruamel.yaml import YAML
 from snakemake.io import ancient
 
 TRIGGER = Path("work/stale")
+QUIET = (
+    r"grep --line-buffered -vE '^(> |Updating lock|To track|To enable|Use .dvc|\s+(git|dvc) |$)'"
+)
+"""Progress reaches the terminal, and DVC's advice only the log."""
 BUSY = "error: another run of the workflow is using this folder; wait for it to end"
 
 
@@ -69,10 +73,6 @@ class Pipeline:
             if "\nerror: " in text:
                 message = text[text.index("\nerror: ") :].split("\nERROR: ")[0]
                 print(f"{log}:{message}", file=sys.stderr)
-
-
-QUIET = "sed -e '/^Updating lock file/,$d' -e '/^> /d'"
-"""Progress reaches the terminal, and DVC's closing advice only the log."""
 
 
 def take_lock() -> FileLock:

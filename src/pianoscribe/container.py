@@ -23,6 +23,7 @@ MP3_JUNK_PACKETS = 4
 """Tags between or after an MP3's frames reach the decoder as packets that it refuses."""
 UNKNOWN_SIZES = (range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 2**32 + 8))
 """What a recorder that writes to a pipe puts in a WAV header."""
+UNREADABLE = "not readable as audio, or truncated"
 LONGEST_OGG_PAGE = 65_307
 
 
@@ -47,7 +48,7 @@ def decode(path: Path) -> Iterator[Block]:
                         f"{path}: truncated; it ends at {seconds:.1f} s of {promised:.1f} s"
                     )
     except (av.FFmpegError, ValueError) as error:
-        cause = f"truncated or damaged at {seconds:.0f} s" if seconds else "not readable as audio"
+        cause = f"truncated or damaged at {seconds:.0f} s" if seconds else UNREADABLE
         raise PianoscribeError(f"{path}: {cause} ({getattr(error, 'strerror', error)})") from error
 
 

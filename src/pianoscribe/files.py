@@ -11,8 +11,13 @@ from typing import Any
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a name to write to. It becomes `path` only if the block ends without an error."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise OSError(
+            error.errno, f"cannot make its folder ({error.strerror})", str(path)
+        ) from error
     try:
         yield partial
         partial.replace(path)

@@ -82,6 +82,9 @@ def resolve(layout: Layout) -> Params:
         corpus: {name: row(layout, name, corpus) for name in layout.experiments | layout.shipping}
         for corpus in [layout.corpus, *corpora]
     }
+    for own in {row.settings.model: row.settings for row in rows[layout.corpus].values()}.values():
+        if (cls := model_class(own.model)).decoding == "frames":
+            cls(own, layout.features)  # Refuses features that are too small for it.
     for name in layout.export + layout.ship:
         if model_class(rows[layout.corpus][name].settings.model).decoding not in EXPORTABLE:
             raise PianoscribeError(f"{name}: only semicrf and onsets_frames models export to ONNX")

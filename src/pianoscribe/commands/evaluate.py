@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from pianoscribe.errors import PianoscribeError, describe
+from pianoscribe.errors import PianoscribeError, describe, stop
 
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -41,13 +41,13 @@ def evaluate(estimate: Path, reference: Path, style: str, extend: str, first: fl
     files are named, and make the exit status 1.
     """
     if not all(find_spec(module) for module in ("mir_eval", "pandas", "tabulate")):
-        sys.exit("error: this command needs pianoscribe's [evaluate] extra")
+        stop("this command needs pianoscribe's [evaluate] extra")
     from pianoscribe.metrics import files
 
     try:
         pairs, faults = files.pair(estimate, reference)
     except PianoscribeError as error:
-        sys.exit(f"error: {error}")
+        stop(error)
     scores = {}
     for name, (given, wanted) in pairs.items():
         try:

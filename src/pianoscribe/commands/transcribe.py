@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from pianoscribe.commands.jobs import assign_outputs, find_recordings
-from pianoscribe.errors import PianoscribeError, describe
+from pianoscribe.errors import PianoscribeError, describe, stop
 from pianoscribe.files import atomic
 
 
@@ -57,7 +57,7 @@ def transcribe(
     try:
         transcriber = Transcriber(model, device, threads)
     except (PianoscribeError, OSError) as error:
-        sys.exit(f"error: {describe(error)}")
+        stop(error)
 
     def run(recording: Path) -> tuple[list[Path], str]:
         """The files written, and anything else to say."""

@@ -9,16 +9,17 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import remotezip
 import requests
 import tenacity
 import urllib3
-from tqdm import tqdm
 
 from pianoscribe import digests
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.files import atomic
+from pianoscribe.progress import progress_bar
 
 Wanted = Callable[[str], bool]
 MAX_MEMBER_BYTES = 8 * 2**30
@@ -94,9 +95,13 @@ def fetch_whole(session: requests.Session, url: str, path: Path) -> None:
     with session.get(url, stream=True, timeout=TIMEOUT) as response:
         response.raise_for_status()
         size = int(response.headers.get("Content-Length", 0))
-        with path.open("wb") as file, tqdm.wrapattr(file, "write", size, desc=url) as counted:
+        with path.open("wb") as file, bytes_bar(url, size) as bar:
             for block in response.iter_content(BLOCK):
-                counted.write(block)
+                bar.update(file.write(block))
+
+
+def bytes_bar(label: str, total: int) -> Any:
+    return progress_bar(desc=label, total=total, unit="B", unit_scale=True, disable=not total)
 
 
 def extract(archive: zipfile.ZipFile, folder: Path, wanted: Wanted, label: str) -> dict[str, str]:
@@ -111,8 +116,7 @@ def extract(archive: zipfile.ZipFile, folder: Path, wanted: Wanted, label: str) 
             raise PianoscribeError(f"{label}: {name} is over the limit of 8 GB for a member")
     missing = [member for member in members if not (folder / member.filename).exists()]
     faults = {}
-    total = sum(member.file_size for member in missing)
-    with tqdm(total=total, desc=label, unit="B", unit_scale=True, disable=not total) as progress:
+    with bytes_bar(label, sum(member.file_size for member in missing)) as progress:
         for member in missing:
             try:
                 with (

@@ -22,6 +22,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pianoscribe.crf.events import covered_steps
+
 
 @dataclass(frozen=True)
 class SemiCRF:
@@ -99,17 +101,10 @@ class LogLikelihood(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, interval: Tensor, skip: Tensor, events: Tensor) -> Tensor:
         track, start, end = events.T
-        if ((start < 0) | (start > end) | (end >= len(interval))).any():
-            raise ValueError("events need 0 <= start <= end < frames")
-        changes = torch.zeros(interval.shape[1:], dtype=torch.int64, device=skip.device)
-        changes.index_put_((start, track), torch.ones_like(track), accumulate=True)
-        changes.index_put_((end, track), -torch.ones_like(track), accumulate=True)
-        depth = changes.cumsum(0)[:-1]
-        if (depth > 1).any():
-            raise ValueError("events on one track overlap")
+        uncovered = ~covered_steps(events, len(interval), interval.shape[2])[1:-1]
         alpha = forward(interval, skip)
-        ctx.save_for_backward(interval, skip, events, alpha, depth == 0)
-        skipped = torch.where(depth == 0, skip, 0).sum(0)
+        ctx.save_for_backward(interval, skip, events, alpha, uncovered)
+        skipped = torch.where(uncovered, skip, 0).sum(0)
         return skipped.index_add(0, track, interval[end, start, track]) - alpha[-1]
 
     @staticmethod

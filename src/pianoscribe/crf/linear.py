@@ -20,6 +20,7 @@ import torch
 from torch import Tensor
 
 from pianoscribe.crf import chain
+from pianoscribe.crf.events import covered_steps
 
 inlined_scan = numba.njit(inline="always")(chain.scan)
 backtrack = numba.njit(cache=True, nogil=True)(chain.backtrack)
@@ -56,22 +57,18 @@ class LinearSemiCRF:
 
     def log_likelihood(self, events: Tensor) -> Tensor:
         """(tracks,): the log-probability of the (track, start, end) rows of `events`."""
-        frames = len(self.onset)
+        frames, tracks = self.onset.shape
+        covered = covered_steps(events, frames, tracks, self.free_ends)[1:-1]
+        steps = torch.where(covered, self.inside, 0 if self.skip is None else self.skip)
         track, start, end = events.T
         first, last, long = start.clamp(min=0), end.clamp(max=frames - 1), start < end
-        inside = self.inside if self.skip is None else self.inside - self.skip
-        sums = torch.nn.functional.pad(inside, (0, 0, 1, 0)).cumsum(0)
-        scores = (
-            self.onset[first, track] * (long & (start >= 0))
-            + self.offset[last, track] * (long & (end < frames))
-            + (sums[last, track] - sums[first, track])
-        )
+        scores = self.onset[first, track] * (long & (start >= 0))
+        scores = scores + self.offset[last, track] * (long & (end < frames))
         if self.single is not None:
             scores = scores + self.single[first, track] * ~long
         elif not long.all():
             raise ValueError("a one-frame event needs `single` scores")
-        total = self.onset.new_zeros(self.onset.shape[1]).index_add(0, track, scores)
-        return total + (0 if self.skip is None else self.skip.sum(0)) - self.log_partition()
+        return steps.sum(0).index_add(0, track, scores) - self.log_partition()
 
     @torch.no_grad()
     def marginals(self) -> dict[str, Tensor]:

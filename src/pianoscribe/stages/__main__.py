@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from pianoscribe import digests, sources
-from pianoscribe.errors import PianoscribeError, describe
+from pianoscribe.errors import PianoscribeError, stop
 from pianoscribe.files import read_json
 
 
@@ -32,4 +32,4 @@ if __name__ == "__main__":
     try:
         run(*map(Path, sys.argv[1:]))
     except (PianoscribeError, OSError) as error:
-        sys.exit(f"error: {describe(error)}")
+        stop(error)

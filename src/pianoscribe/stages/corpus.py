@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, delayed
-from tqdm import tqdm
 
 from pianoscribe import digests
 from pianoscribe.audio import Audio
@@ -16,6 +15,7 @@ from pianoscribe.corpus.labels import read_labels
 from pianoscribe.corpus.recording import SPLITS, Recording, shuffled
 from pianoscribe.errors import PianoscribeError, describe
 from pianoscribe.files import read_json, write_json
+from pianoscribe.progress import progress_bar
 
 MAX_RECORDINGS = 100_000
 LATE_NOTE_SECONDS = 0.5
@@ -34,7 +34,7 @@ def main(recipe: dict[str, Any], scratch: Path, out: Path) -> None:
     used = [r for r in found.recordings if r.split in SPLITS and r.name not in settings.exclude]
     jobs = (delayed(check)(recording, scratch / "checks", recipe["source"]) for recording in used)
     pool = Parallel(int(os.environ.get("OMP_NUM_THREADS", -1)), return_as="generator")
-    entries = list(tqdm(pool(jobs), "checking", len(used), unit="recording"))
+    entries = list(progress_bar(pool(jobs), desc="checking", total=len(used), unit="recording"))
     faults |= {entry["name"]: entry["fault"] for entry in entries if "fault" in entry}
     if lines := [f"  {n}: {why}" for n, why in sorted(faults.items()) if n not in settings.exclude]:
         raise PianoscribeError(

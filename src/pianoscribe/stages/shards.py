@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from tqdm import tqdm
 
 from pianoscribe import digests
 from pianoscribe.audio import SAMPLE_RATE, Audio
@@ -14,6 +13,7 @@ from pianoscribe.corpus.labels import read_labels
 from pianoscribe.features.cqt import CQT
 from pianoscribe.files import atomic, read_json, write_json
 from pianoscribe.notes import piano_roll
+from pianoscribe.progress import progress_bar
 from pianoscribe.shards import DamagedShard, Shard, write_shard
 
 KEPT = ("name", "piece", "piano", "split", "seconds")
@@ -29,7 +29,7 @@ def main(recipe: dict[str, Any], manifest_file: Path, scratch: Path, out: Path) 
     workers = int(os.environ.get("OMP_NUM_THREADS", -1)) if len(missing) > 1 else 1
     jobs = (delayed(compute)(entry, features, cache / name) for name, entry in missing.items())
     pool = Parallel(workers, return_as="generator_unordered")
-    list(tqdm(pool(jobs), "shards", len(missing), unit="recording"))
+    list(progress_bar(pool(jobs), desc="shards", total=len(missing), unit="recording"))
     for name in set(names):
         with atomic(out / name) as partial:
             partial.hardlink_to(cache / name)

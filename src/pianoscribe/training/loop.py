@@ -1,7 +1,6 @@
 """The one training loop."""
 
 import math
-import sys
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -11,10 +10,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch.utils.data import DataLoader
-from tqdm import tqdm
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.models.base import Batch, Batches, Network, Training
+from pianoscribe.progress import progress_bar
 from pianoscribe.training.checkpoint import Checkpoint, Progress
 from pianoscribe.training.machine import has_bfloat16
 from pianoscribe.training.optimizer import Optimizer
@@ -35,8 +34,8 @@ def train(
     checkpoint = Checkpoint(checkpoint_file, model, optimizer)
     progress, kept = checkpoint.restore()
     mixed = partial(torch.autocast, device.type, torch.bfloat16, uses_bfloat16(settings, device))
-    interval = 0.5 if sys.stderr.isatty() else 20
-    bar = tqdm(total=budget, initial=progress.step, unit="step", mininterval=interval)
+    name = checkpoint_file.name.split(".")[0]
+    bar = progress_bar(desc=name, total=budget, initial=progress.step, unit="step")
     saved = time.monotonic()
     for batch in load(data, range(progress.step, budget), settings.workers, device):
         if settings.patience and progress.checks_since_best >= settings.patience:

@@ -1,0 +1,144 @@
+"""Every model through the same loop, evaluator and transcriber."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+from project import ROOT
+
+from benchmarks.plain_cnn import plain_copy, windows
+from pianoscribe import Transcriber
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.features.cqt import CQT
+from pianoscribe.files import read_json
+from pianoscribe.models.store import load_model, model_class, save_model
+from pianoscribe.params import load_params, row
+from pianoscribe.shards import Corpus
+from pianoscribe.stages import evaluate, export, train
+from pianoscribe.transcription.onnx_runtime import load_onnx
+from pianoscribe.transcription.torch_runtime import runtime_of
+
+LAYOUT = load_params(ROOT / "params.yaml").layout
+
+
+def build(name, corpus="maps", **changes):
+    settings = row(LAYOUT, name, corpus).settings.model_copy(update=changes)
+    return model_class(settings.model)(settings, CQT())
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        ("dnn", 218_968),
+        ("dnn-units-125", 74_213),
+        # Batch norm has two parameters for each filter, and replaces the filter's bias.
+        ("cnn", 1_462_738 + 100),
+        ("cnn-window-9", 3_862_738 + 100),
+        ("semicrf-poster", pytest.approx(9e6, rel=0.05)),
+    ],
+)
+def test_published_sizes(name, count):
+    assert sum(parameter.numel() for parameter in build(name, "maestro").parameters()) == count
+
+
+@pytest.mark.parametrize("name", ["cnn", "cnn-window-9"])
+def test_shared_convolutions_equal_each_window_alone(name):
+    torch.manual_seed(0)
+    model = build(name)
+    runs = torch.randn(2, 14, 252)
+    model(3 * runs + 1)  # Moves the batch norms off their neutral start.
+    plain = plain_copy(model.eval()).eval()
+    torch.testing.assert_close(
+        model(runs).flatten(0, 1), plain(windows(runs, model.settings.window))
+    )
+
+
+def test_dropout_keeps_the_mean_and_l2_reaches_only_dense_kernels():
+    model = build("cnn", dropout=0.3)
+    dropped = model.drop(torch.ones(300, 1000))
+    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+    decayed, others = model.parameter_groups()
+    assert [tuple(p.shape) for p in decayed["params"]] == [(1000, 1200), (200, 1000), (88, 200)]
+    assert (decayed["weight_decay"], others.get("weight_decay")) == (2e-4, None)
+
+
+def test_normalisation_is_the_training_splits_and_travels(built, tmp_path):
+    shards = Corpus.open(built / "shards/index.json").train
+    (model := build("dnn")).prepare(shards)
+    save_model(model, tmp_path / "m.safetensors")
+    loaded, values = (
+        load_model(tmp_path / "m.safetensors"),
+        np.vstack([s.cqt.read() for s in shards]),
+    )
+    scaled = (values - values.min()) / np.ptp(values)
+    ours = (values - loaded.mean.numpy()) / loaded.span.numpy()
+    np.testing.assert_allclose(ours, scaled - scaled.mean(0), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["cnn-tuned", "bilstm", "semicrf", "semicrf-poster", "semicrf-inner-product", "onsets-frames"],
+)
+def test_trains_is_scored_and_transcribes(name, built, recording, tmp_path):
+    settings = build(name, "demo", steps=24, check_every=8, dev_batches=1).settings.model_dump()
+    index, weights = built / "shards/index.json", tmp_path / "train/weights.safetensors"
+    recipe = {"settings": settings, "seed": 0, "init": None, "source": {}}
+    train.main(recipe, index, tmp_path, weights.parent)
+    losses = pd.read_csv(weights.parent / "curve.csv")["train_loss"]
+    assert losses.iloc[-1] < losses.iloc[0]
+    evaluate.main({}, weights, index, tmp_path / "run")
+    scores = pd.read_csv(tmp_path / "run/scores.csv").query("split == 'test'")
+    assert sorted(file.stem for file in (tmp_path / "run/midi").iterdir()) == list(scores["name"])
+    assert scores["note_f1"].between(0, 1).all()
+    transcriber = Transcriber(tmp_path / "run/model.safetensors")
+    assert (
+        transcriber.runtime.thresholds == read_json(tmp_path / "run/evaluation.json")["thresholds"]
+    )
+    assert transcriber.transcribe(recording).notes.offset.max(initial=0) <= 8
+
+
+def test_onnx_equals_torch_at_any_length(tmp_path):
+    model = build("semicrf", "demo")
+    model(torch.randn(2, 20, 98, 15))
+    save_model(model, tmp_path / "m.safetensors")
+    export.main({}, tmp_path / "m.safetensors", tmp_path / "m.onnx")
+    ours, theirs = runtime_of(model.eval()), load_onnx(tmp_path / "m.onnx", "cpu")
+    for frames in (9, 300):
+        features = np.random.default_rng(0).normal(size=(frames, 98, 15)).astype(np.float32)
+        np.testing.assert_allclose(theirs.network(features), ours.network(features), atol=1e-4)
+    content = bytearray((tmp_path / "m.onnx").read_bytes())
+    assert str(ROOT).encode() not in content
+    content[len(content) // 2] ^= 1
+    (tmp_path / "m.onnx").write_bytes(content)
+    with pytest.raises(PianoscribeError, match="damaged"):
+        Transcriber(tmp_path / "m.onnx")
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+def test_model_files_are_checked_and_run_no_code(tmp_path):
+    path = tmp_path / "m.safetensors"
+    save_model(build("dnn"), path)
+    whole = path.read_bytes()
+    newer = safetensors.torch.save({}, {"pianoscribe": json.dumps({"format": 99})})
+    for content, message in (
+        (whole[:-9], "damaged"),
+        (whole[:-9] + b"different", "checksum"),
+        (pickle.dumps(Payload(tmp_path / "ran")), "not a pianoscribe file"),
+        (newer, "newer pianoscribe"),
+    ):
+        path.write_bytes(content)
+        with pytest.raises(PianoscribeError, match=message):
+            load_model(path)
+    assert not (tmp_path / "ran").exists()

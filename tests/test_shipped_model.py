@@ -1,0 +1,63 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import soxr
+from sounds import RATE, agreement, play
+
+import pianoscribe
+from pianoscribe import Transcriber
+from pianoscribe.notes import Performance, make_notes
+from pianoscribe.stages.plan import SHIPPED_WEIGHTS
+from pianoscribe.synthesis import noises
+
+
+def heard(onsets, length, pitches):
+    played = Performance(make_notes(onsets, onsets + length, pitches, 75))
+    return played, pianoscribe.transcribe(play(played, onsets[-1] + length + 1), RATE)
+
+
+def test_a_piece_with_its_pedal(piece):
+    found = pianoscribe.transcribe(piece[1], RATE)
+    assert agreement(piece[0], found) > 0.93
+    assert agreement(piece[0], found, "note_offset_f1") > 0.75
+    score = found.to_pretty_midi().instruments[0]
+    assert [(n.start, n.pitch) for n in score.notes] == found.notes[["onset", "pitch"]].tolist()
+    assert len(score.control_changes) == 2 * (len(found.sustain) + len(found.soft)) > 0
+
+
+def test_every_octave_from_a0_to_c8():
+    played, found = heard(
+        np.arange(16) * 0.8, 0.6, sorted([*range(21, 109, 12), *range(24, 109, 12)])
+    )
+    assert agreement(played, found, "note_recall") == 1
+    assert agreement(played, found, "note_precision") > 0.85
+
+
+@pytest.mark.parametrize(("gap", "pitches"), [(0.075, [72, 74] * 12), (0.11, [60] * 24)])
+def test_trills_and_repeats(gap, pitches):
+    assert agreement(*heard(0.5 + np.arange(24) * gap, gap * 0.7, pitches)) > 0.95
+
+
+@pytest.mark.parametrize("cents", [-40, 40])
+def test_a_piano_out_of_tune(piece, cents):
+    speed = 2 ** (cents / 1200)
+    found = pianoscribe.transcribe(soxr.resample(piece[1], speed, 1), RATE)
+    assert agreement(piece[0].excerpt(0, 9, speed), found) > 0.9
+
+
+@pytest.mark.parametrize("noise", [noises.voice, noises.knocks, noises.hum])
+def test_noises_before_the_playing(piece, noise):
+    before = 0.03 * noise(8 * RATE, np.random.default_rng(3))
+    found = pianoscribe.transcribe(np.concatenate([before, piece[1]]), RATE)
+    assert (found.notes.onset < 8).sum() <= 1
+
+
+def test_windows_threads_and_runtime_change_nothing(piece):
+    sound = np.tile(piece[1], 3)
+    usual = pianoscribe.transcribe(sound, RATE).notes.tolist()
+    small = dataclasses.replace(Transcriber().runtime, window=70)
+    for transcriber in (Transcriber(small, threads=3), Transcriber(SHIPPED_WEIGHTS, threads=1)):
+        np.testing.assert_allclose(
+            transcriber.transcribe(sound, RATE).notes.tolist(), usual, atol=2e-3
+        )

@@ -1,0 +1,134 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from project import PARAMS
+
+from pianoscribe.errors import PianoscribeError
+from pianoscribe.features.spectra import Spectra
+from pianoscribe.files import read_json
+from pianoscribe.models.store import load_model, model_class
+from pianoscribe.notes import SUSTAIN, Performance, make_notes
+from pianoscribe.shards import Corpus
+from pianoscribe.stages import train
+from pianoscribe.training import loop, sounds
+from pianoscribe.training.clips import ClipBatches, events_of
+from pianoscribe.training.order import Order
+
+DNN = PARAMS["experiments"]["dnn"]
+SEMICRF = {
+    **{"model": "semicrf", "width": 16, "dilations": [1, 2], "clip_seconds": 0.5, "augment": True},
+    **{"batch": 1, "learning_rate": 0.01, "optimizer": "muon", "clip_percentile": 80},
+    **{"schedule": "decay", "steps": 30, "check_every": 20, "dev_batches": 1},
+}
+
+
+@pytest.fixture
+def run(built, tmp_path):
+    def run(settings, seed=0, init=None, scratch=tmp_path):
+        full = model_class(settings["model"]).Settings(**settings).model_dump()
+        recipe = {"settings": full, "seed": seed, "init": init, "source": {}}
+        train.main(recipe, built / "shards/index.json", scratch, tmp_path / "row")
+        return (tmp_path / "row/weights.safetensors").read_bytes()
+
+    return run
+
+
+def interrupt(run, settings, monkeypatch):
+    def reseed(seed, step, device, original=loop.reseed):
+        if step == 25:
+            raise KeyboardInterrupt
+        original(seed, step, device)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "reseed", reseed)
+        run(settings)
+
+
+@pytest.mark.parametrize("settings", [DNN, SEMICRF], ids=["adam", "muon"])
+def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypatch, capsys):
+    unbroken = run(settings)
+    interrupt(run, settings, monkeypatch)
+    shutil.move(tmp_path / "checkpoints", tmp_path / "elsewhere/checkpoints")
+    assert run(settings, scratch=tmp_path / "elsewhere") == unbroken
+    assert "resuming at step 20" in capsys.readouterr().out
+    assert run(settings, seed=1) != unbroken
+
+
+def test_other_or_damaged_checkpoints_are_not_used(run, tmp_path, monkeypatch, capsys):
+    unbroken = run(DNN)
+    interrupt(run, DNN, monkeypatch)
+    run(DNN | {"dropout": 0.2})
+    assert "resuming" not in capsys.readouterr().out
+    (checkpoint,) = (tmp_path / "checkpoints").iterdir()
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"oops")
+    assert run(DNN) == unbroken
+    assert "damaged" in capsys.readouterr().out
+
+
+def test_stops_early_and_keeps_the_best(run, built, tmp_path):
+    run(DNN | {"steps": 5000, "check_every": 10, "patience": 3, "precision": "float32"})
+    summary, curve = (
+        read_json(tmp_path / "row/training.json"),
+        pd.read_csv(tmp_path / "row/curve.csv"),
+    )
+    assert summary["kept_step"] + 30 == summary["steps"] < 5000
+    model = load_model(tmp_path / "row/weights.safetensors")
+    dev = model.batches(Corpus.open(built / "shards/index.json").dev, 0, False)
+    assert loop.dev_loss(model, dev, torch.device("cpu")) == pytest.approx(
+        curve["dev_loss"].min(), 1e-4
+    )
+
+
+def test_budget_in_epochs_and_starting_weights(run, tmp_path):
+    run(DNN | {"steps": None, "epochs": 3})
+    assert read_json(tmp_path / "row/training.json")["epochs"] == 3
+    start = shutil.copy(tmp_path / "row/weights.safetensors", tmp_path / "start.safetensors")
+    run(DNN | {"steps": 1, "learning_rate": 1e-9}, init=str(start))
+    after = load_model(tmp_path / "row/weights.safetensors").state_dict()
+    torch.testing.assert_close(after, load_model(start).state_dict())
+    with pytest.raises(PianoscribeError, match="not of this row's model and size"):
+        run(DNN | {"units": 7}, init=str(start))
+
+
+@pytest.mark.parametrize("counts", [[1], [5, 0, 7], [360, 640]])
+def test_an_epoch_visits_everything_once(counts):
+    order, total = Order(counts, 0), sum(counts)
+    everything = [(index, item) for index, count in enumerate(counts) for item in range(count)]
+    assert sorted(order.draw(0, total)) == sorted(order.draw(1, total)) == everything
+    assert total == 1 or order.draw(0, total) != order.draw(1, total)
+
+
+def test_events_round_to_frames_and_cross_the_edges():
+    notes = make_notes([-1, 0.22, 0.51, 0.52, 0.9], [0.2, 0.23, 0.52, 0.7, 5], 21, 70)
+    targets = events_of(Performance(notes, np.array([[0.1, 0.4]])), 10, 10)
+    assert targets["events"].tolist() == [
+        [0, -1, 2],
+        [0, 2, 3],
+        [0, 5, 7],
+        [0, 9, 10],
+        [SUSTAIN, 1, 4],
+    ]
+    assert targets["remainders"][1] == pytest.approx([0.2, -0.7])
+    assert targets["known"][-2:].tolist() == [True, False]
+
+
+@pytest.mark.parametrize("invented", [0.0, 1.0], ids=["corpus", "rendered"])
+def test_augmented_clips_keep_their_labels(built, monkeypatch, invented):
+    monkeypatch.setattr(sounds, "INVENTED_PIANOS", 1)
+    shards = Corpus.open(built / "shards/index.json").train
+    source = sounds.Sounds(shards, sounds.Mix(invented=invented), None)
+    batch = ClipBatches(shards, 0, 16, 64, Spectra(), source)[0]
+    track, start, _ = batch["events"].T
+    inner = (track % 90 > 25) & (track % 90 < 87) & (start > 4) & (start < 59)
+    (clip, key), start = np.divmod(track[inner], 90), start[inner]
+    level = batch["input"][..., 6]  # The middle window, on the key's own band.
+
+    def rise(frames=0, keys=0):
+        at = start + frames
+        return (level[clip, at + 1, key + keys] - level[clip, at - 1, key + keys]).mean()
+
+    assert rise() > 0.4
+    assert rise() > max(rise(frames=2), rise(frames=-2), rise(keys=1), rise(keys=-1))

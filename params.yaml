@@ -141,12 +141,12 @@ experiments:
     per_corpus:
       demo:
         {channels: [8, 12, 16], units: 48, scorer: 48, plane: 32, attributes: 64, clip_seconds: 0.7,
-         batch: 4, optimizer: muon, learning_rate: 0.006, steps: 700, check_every: 175,
+         batch: 4, optimizer: muon, learning_rate: 0.006, steps: 400, check_every: 100,
          dev_batches: 6}
       maps-subset:
         {channels: [16, 16, 32], units: 96, scorer: 96, plane: 64, attributes: 128, clip_seconds: 1,
-         batch: 6, augment: true, optimizer: muon, learning_rate: 0.005, steps: 3000,
-         check_every: 500, dev_batches: 25}
+         batch: 4, augment: true, optimizer: muon, learning_rate: 0.005, steps: 1800,
+         check_every: 300, dev_batches: 25}
   semicrf:
     model: semicrf
     width: 48

@@ -1,4 +1,4 @@
-"""Killed runs, second runs and full disks, on a tiny MAPS that is downloaded from a local server."""
+"""Killed runs, second runs and full disks, on a tiny MAPS downloaded from a local server."""
 
 import copy
 import errno

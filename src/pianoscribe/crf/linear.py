@@ -83,7 +83,7 @@ class LinearSemiCRF:
     def viterbi(self) -> Tensor:
         """The best events, as sorted (track, start, end) rows."""
         scores = (self.onset, self.offset, *self.relative(torch.relu))
-        links = make_chain(np, *(x.detach().cpu().numpy() for x in scores), self.free_ends)
+        links = make_chain(np, [x.detach().cpu().numpy() for x in scores], self.free_ends)
         path = chain.best_path(np, links, chain.best_odds(np, links, scan), backtrack)
         single = np.zeros_like(path[0]) if self.single is None else (self.single > 0).cpu().numpy()
         return torch.from_numpy(list_events(*path, single)).to(self.onset.device)
@@ -94,9 +94,8 @@ class LinearSemiCRF:
         return through, self.inside if self.skip is None else self.inside - self.skip
 
 
-def make_chain(
-    xp: ModuleType, onset: Any, offset: Any, through: Any, inside: Any, free_ends: bool
-) -> chain.Chain:
+def make_chain(xp: ModuleType, scores: list[Any], free_ends: bool) -> chain.Chain:
+    onset, offset, through, inside = scores
     edge = xp.full_like(onset[0], 0.0 if free_ends else chain.NEVER)
     return chain.Chain(onset, offset, through, inside, edge, edge)
 
@@ -108,7 +107,7 @@ def solve(
     on_cpu = onset.device.type == "cpu"
     xp, run = (np, scan) if on_cpu else (torch, chain.scan)
     scores = [x.detach().numpy() if on_cpu else x for x in (onset, offset, through, inside)]
-    links = make_chain(xp, scores[0], scores[1], scores[2], scores[3], free_ends)
+    links = make_chain(xp, scores, free_ends)
     odds = chain.messages(xp, links, run)
     marginals = [torch.as_tensor(x) for x in chain.marginals(xp, links, *odds)]
     return torch.as_tensor(chain.log_partition(xp, links, *odds)), marginals

@@ -46,7 +46,7 @@ class LogMel(nn.Module):
         bands = librosa.filters.mel(
             sr=Waveform.sample_rate, n_fft=WINDOW, n_mels=BANDS, fmin=30, fmax=8000, htk=True
         )
-        used = bands.any(axis=0).nonzero()[0][-1] + 1
+        used = bands.nonzero()[1].max() + 1
         self.register_buffer("bands", torch.from_numpy(bands[:, :used].T.copy()), persistent=False)
 
     def forward(self, samples: Tensor) -> Tensor:

@@ -59,7 +59,7 @@ def record(
         if rng.random() < (0.5 if silent else chance):
             loudness = rng.uniform(-20, 5) if silent else level_db + rng.uniform(-30, -8)
             sound += noise(samples, rng) * np.float32(decibels(loudness))
-    room = rooms[rng.integers(len(rooms))]
+    room = rooms[int(rng.integers(len(rooms)))]
     sound = reverberate(sound, room, rng.uniform(-18, 5), microphone(rng))
     if not silent:
         sound = noises.unit(sound) * np.float32(decibels(level_db))

@@ -14,6 +14,9 @@ ACCOMPANIMENTS = (
 )
 """For each part of a bar, the degrees above the chord's root that the left hand plays."""
 RHYTHMS = ((1, 1, 1, 1), (2, 1, 1), (1, 1, 2), (3, 1), (1, 1, 1, 1, 2, 2), (1,) * 8, (1,))
+SHAPES = ((0,), (0, 12), (0, 19), (0, 7, 12), (0, 12, 24), (0, 4, 7, 12), (-12, 0), (0, 1))
+"""An exercise's chords, in semitones: mostly those whose partials coincide."""
+Chord = tuple[int, ...]
 Row = tuple[float, float, int, float]
 
 
@@ -60,14 +63,13 @@ def exercise(seconds: float, rng: np.random.Generator) -> Performance:
         began, root = time, int(rng.integers(LOWEST_PITCH - 3, LOWEST_PITCH + KEYS + 3))
         root = int(np.clip(root, LOWEST_PITCH, LOWEST_PITCH + KEYS - 1))
         force, step = rng.uniform(25, 110), int(rng.choice([-2, -1, 1, 2]))
-        shapes = [(0,), (0, 12), (0, 19), (0, 7, 12), (0, 12, 24), (0, 4, 7, 12), (-12, 0), (0, 1)]
-        figures = [
+        figures: list[tuple[list[Chord], float]] = [
             ([(0,)], rng.uniform(0.3, 4)),
             ([(int(p),) for p in rng.integers(-4, 5, 3)], rng.uniform(0.4, 1.2)),
             ([(0,), (step,)] * int(rng.integers(3, 10)), rng.uniform(0.055, 0.13)),
-            ([shapes[rng.integers(3)]] * int(rng.integers(3, 9)), rng.uniform(0.09, 0.3)),
+            ([SHAPES[rng.integers(3)]] * int(rng.integers(3, 9)), rng.uniform(0.09, 0.3)),
             ([(step * i,) for i in range(rng.integers(5, 16))], rng.uniform(0.04, 0.2)),
-            ([shapes[i] for i in rng.integers(len(shapes), size=4)], rng.uniform(0.2, 0.8)),
+            ([SHAPES[i] for i in rng.integers(len(SHAPES), size=4)], rng.uniform(0.2, 0.8)),
         ]
         chords, gap = figures[rng.integers(len(figures))]
         touch = rng.uniform(0.4, 1)

@@ -22,7 +22,7 @@ class Piano:
         """Pack (pitch, velocity, waveform) triples, fading out each waveform's end."""
         waves, rows, start = [], [], 0
         for pitch, velocity, wave in samples:
-            fade = np.minimum(np.arange(len(wave), 0, -1, np.float32) / (0.15 * len(wave)), 1)
+            fade = np.minimum(np.arange(len(wave), 0, -1, dtype=np.float32) / (0.15 * len(wave)), 1)
             waves.append((wave * fade * (32767 / np.abs(wave).max(initial=1e-9))).astype(np.int16))
             rows.append((pitch, velocity, start, len(wave)))
             start += len(wave)

@@ -68,10 +68,10 @@ def events_of(played: Performance, frames: int, frame_rate: float) -> dict[str, 
         np.column_stack([notes.pitch - LOWEST_PITCH, notes.onset, notes.offset, notes.velocity])
     ]
     known = np.arange(TRACKS) < KEYS
-    for track, pedal in ((SUSTAIN, played.sustain), (SOFT, played.soft)):
+    for number, pedal in ((SUSTAIN, played.sustain), (SOFT, played.soft)):
         if pedal is not None:
-            known[track] = True
-            rows.append(np.column_stack([np.full(len(pedal), track), pedal, np.zeros(len(pedal))]))
+            known[number] = True
+            rows.append(np.column_stack([np.full(len(pedal), number), pedal, np.zeros(len(pedal))]))
     table = np.concatenate(rows)
     table = table[np.lexsort((table[:, 1], table[:, 0]))]
     track, times = table[:, 0].astype(int), table[:, 1:3] * frame_rate

@@ -42,6 +42,10 @@ def kill_when(project, ready, meanwhile=lambda: None):
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
+    with pytest.raises(ProcessLookupError):  # Until the system has reaped the whole group.
+        while time.monotonic() < deadline:
+            os.killpg(process.pid, 0)
+            time.sleep(0.05)
 
 
 def scores(project):

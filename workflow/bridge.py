@@ -36,7 +36,8 @@ class Pipeline:
             if "plan" in self.stale:
                 plan()
                 self.stale = stale_stages()
-            TRIGGER.touch()
+            # New content too: Snakemake overlooks a newer file whose checksum it has seen.
+            TRIGGER.write_text(f"{time.time()}\n")
         self.params = YAML(typ="safe", pure=True).load(Path("params.yaml"))
         self.corpus, self.seeds = self.params["corpus"], self.params["seeds"]
 

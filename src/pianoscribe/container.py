@@ -16,7 +16,8 @@ Block = tuple[np.ndarray, int]
 
 OPTIONS = {
     "protocol_whitelist": "none",  # A playlist in disguise cannot open other files or addresses.
-    "max_size": str(2**18),  # Large packets from WAV.
+    "max_size": str(2**16),  # Large packets from WAV,
+    "max_probe_packets": "2",  # of which few are searched for other formats.
 }
 SHORTFALL_SECONDS = 0.15
 MP3_JUNK_PACKETS = 4

@@ -25,7 +25,9 @@ def load_onnx(path: Path, device: str) -> Runtime:
     options = onnxruntime.SessionOptions()
     # Windows run side by side on one thread each, which scales better than splitting a window.
     options.intra_op_num_threads = 1
-    options.enable_mem_pattern = False
+    # These three let it free each buffer early, which lowers the peak of memory.
+    options.enable_mem_pattern = options.enable_mem_reuse = False
+    options.execution_order = onnxruntime.ExecutionOrder.PRIORITY_BASED
     options.log_severity_level = 4
     content = path.read_bytes()
     try:

@@ -1,0 +1,1 @@
+"""Every speed figure in the docs: `python -m benchmarks --help`."""

@@ -1,4 +1,4 @@
-"""Score a model on real pianos, as they are and degraded: `python -m benchmarks.accuracy --help`."""
+"""Score a model on real pianos, plain and degraded: `python -m benchmarks.accuracy --help`."""
 
 import tempfile
 from collections.abc import Callable, Iterator

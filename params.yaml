@@ -57,7 +57,7 @@ experiments:
     epochs: 50
     patience: 20
     per_corpus:
-      demo: {steps: 1200, check_every: 300, dev_batches: 10}
+      demo: {scaling: log, run: 4, steps: 2400, check_every: 400, dev_batches: 20}
       maps-subset: {steps: 40000, check_every: 4000}
   dnn-dropout-03: {base: dnn, dropout: 0.3}
   dnn-units-125: {base: dnn, units: 125}
@@ -140,12 +140,12 @@ experiments:
     dev_batches: 50
     per_corpus:
       demo:
-        {channels: [8, 12, 16], units: 48, scorer: 48, plane: 32, attributes: 64, clip_seconds: 0.7,
-         batch: 4, optimizer: muon, learning_rate: 0.006, steps: 400, check_every: 100,
-         dev_batches: 6}
+        {channels: [8, 8], units: 64, scorer: 128, plane: 8, attributes: 32, clip_seconds: 0.5,
+         batch: 6, optimizer: muon, learning_rate: 0.008, schedule: decay, steps: 400,
+         check_every: 100, dev_batches: 6}
       maps-subset:
-        {channels: [16, 16, 32], units: 96, scorer: 96, plane: 64, attributes: 128, clip_seconds: 1,
-         batch: 4, augment: true, optimizer: muon, learning_rate: 0.005, steps: 1800,
+        {channels: [16, 16, 32], units: 96, scorer: 128, plane: 16, attributes: 64, clip_seconds: 0.75,
+         batch: 6, augment: true, optimizer: muon, learning_rate: 0.004, steps: 1800,
          check_every: 300, dev_batches: 25}
   semicrf:
     model: semicrf

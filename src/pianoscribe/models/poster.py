@@ -73,7 +73,7 @@ class Scorer(nn.Module):
         self.plane = nn.Sequential(nn.Conv2d(TRACKS, plane, 3, padding=1), nn.GELU(), last)
         self.skip = mlp(3 * size, hidden, hidden, TRACKS)
         assert last.bias is not None
-        nn.init.constant_(last.bias, -5.0)
+        nn.init.constant_(last.bias, -6.5)
 
     def forward(self, h: Tensor) -> SemiCRF:
         """From (frames, batch, size), for batch * 90 tracks."""
@@ -91,7 +91,9 @@ class Scorer(nn.Module):
         scores = self.rest(F.gelu(hidden)).transpose(0, 1)
         square = scores.new_zeros((batch, frames * frames, TRACKS))
         square = square.index_copy(1, end * frames + start, scores).unflatten(1, (frames, frames))
-        interval = self.plane(square.permute(0, 3, 1, 2)).permute(2, 3, 0, 1).flatten(2).float()
+        square = square.permute(0, 3, 1, 2)
+        # The convolutions correct the MLP's scores, which would learn slowly if only through them.
+        interval = (square + self.plane(square)).permute(2, 3, 0, 1).flatten(2).float()
         skip = self.skip(torch.cat([h[:-1], h[1:], h[:-1] * h[1:]], dim=2)).flatten(1).float()
         return SemiCRF(interval * lengths(frames, h.device), skip)
 
@@ -156,5 +158,9 @@ class Model(EventNetwork):
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         ends = (self.track, self.velocity[-1], self.remainders[-1], self.scorer.plane[-1])
-        excluded = {id(p) for layer in (*ends, self.scorer.skip[-1]) for p in layer.parameters()}
+        excluded = {
+            id(p)
+            for layer in (*ends, self.scorer.skip[-1], self.scorer.rest[-1])
+            for p in layer.parameters()
+        }
         return [p for p in self.parameters() if p.ndim > 1 and id(p) not in excluded]

@@ -15,7 +15,7 @@ import pandas as pd
 from pianoscribe import provenance
 from pianoscribe.files import write
 from pianoscribe.tabular import to_markdown
-from pianoscribe.transcription.transcriber import usable_cores
+from pianoscribe.transcription.threads import usable_cores
 
 BIN = Path(sys.executable).parent
 Peers = dict[str, Path]

@@ -3,8 +3,9 @@ import itertools
 import pytest
 import torch
 
+from pianoscribe.crf import chain
 from pianoscribe.crf.general import SemiCRF
-from pianoscribe.crf.linear import LinearSemiCRF
+from pianoscribe.crf.linear import LinearSemiCRF, make_chain, solve
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
@@ -98,6 +99,14 @@ def test_linear_equals_general(frames, device):
     names = ("onset", "offset", "inside", "skip", "single")
     expected = torch.autograd.grad(general.log_partition().sum(), scores)
     torch.testing.assert_close(linear.marginals(), dict(zip(names, expected, strict=True)))
+
+
+def test_the_gpus_recursion_equals_the_compiled_one():
+    onset, offset, inside, _, through = [x.detach() for x in factors(0, 30)]
+    links = make_chain(torch, [onset, offset, through, inside], free_ends=True)
+    odds = chain.messages(torch, links)
+    found = chain.log_partition(torch, links, *odds), list(chain.marginals(torch, links, *odds))
+    torch.testing.assert_close(found, solve(onset, offset, through, inside, free_ends=True))
 
 
 def test_free_ends_are_one_unscored_frame_on_each_side():

@@ -46,6 +46,7 @@ def test_tables_read_the_same(tmp_path, way):
     ("row", "cause"),
     [
         ("1\tsoon\t60", "offset 'soon' is not a number"),
+        ("#N/A\t2\t60", "onset '#N/A' is not a number"),
         ("1\t2", "no value for pitch"),
         ("2\t1\t60", "the note ends before it starts"),
         ("1\t2\t261.6", "pitch '261.6' is not between"),

@@ -57,6 +57,14 @@ def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypat
     assert run(settings, seed=1) != unbroken
 
 
+def test_data_workers_change_nothing(run, tmp_path):
+    weights = []
+    for workers in (0, 2):
+        run(DNN | {"workers": workers})
+        weights.append(load_model(tmp_path / "row/weights.safetensors").state_dict())
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
 def test_other_or_damaged_checkpoints_are_not_used(run, tmp_path, monkeypatch, capsys):
     unbroken = run(DNN)
     interrupt(run, DNN, monkeypatch)

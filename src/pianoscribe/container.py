@@ -30,9 +30,11 @@ LONGEST_OGG_PAGE = 65_307
 
 def decode(path: Path) -> Iterator[Block]:
     """Yield the file's sound a second at a time."""
-    if not path.is_file() or not path.stat().st_size:
-        cause = "it is empty" if path.is_file() else "there is no such file"
+    if not path.is_file():
+        cause = "not a regular file" if path.exists() else "there is no such file"
         raise PianoscribeError(f"{path}: {cause}")
+    if not path.stat().st_size:
+        raise PianoscribeError(f"{path}: it is empty")
     seconds = 0.0
     try:
         with path.open("rb") as file:

@@ -53,7 +53,7 @@ def named(
     if repeated := [name for name in required if names.count(name) > 1]:
         raise PianoscribeError(f"{path}: the header has two columns for {repeated[0]}")
     for line, cells in rows:
-        if not any(cells) or cells[0].startswith("#"):
+        if not any(cells):
             continue
         if any(cells[len(names) :]):
             raise PianoscribeError(f"{path}, line {line}: more values than the header has columns")

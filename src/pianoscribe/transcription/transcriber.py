@@ -1,16 +1,14 @@
 """A loaded model that turns recordings into notes."""
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
+from threading import Semaphore
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from pianoscribe.audio import Audio
 from pianoscribe.errors import PianoscribeError
@@ -21,6 +19,7 @@ from pianoscribe.transcription.decoders import DECODERS
 from pianoscribe.transcription.lengths import LENGTHS
 from pianoscribe.transcription.result import Transcription
 from pianoscribe.transcription.runtime import Runtime
+from pianoscribe.transcription.threads import serial_blas, usable_cores
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "shipped" / "model.onnx"
 MOST_THREADS = 4
@@ -45,8 +44,7 @@ class Transcriber:
         path = model or SHIPPED_MODEL
         self.runtime = path if isinstance(path, Runtime) else load(Path(path), device)
         self.threads = threads or min(usable_cores(), MOST_THREADS)
-        self.pool = ThreadPoolExecutor(self.threads)
-        self.blas = ThreadpoolController().select(user_api="blas")
+        self.slots, self.blas = Semaphore(self.threads), serial_blas()
 
     def transcribe(
         self,
@@ -63,8 +61,7 @@ class Transcriber:
         """
         if lengths not in LENGTHS:
             raise PianoscribeError(f"lengths: {lengths!r} is not one of {', '.join(LENGTHS)}")
-        # The products here are small, and idle BLAS threads would spin on the network's cores.
-        with self.blas.limit(limits=1):
+        with self.blas.held():
             sound = open_audio(audio, sample_rate)
             played = self.decode(self.outputs(sound, progress), sound.seconds)
         played = LENGTHS[lengths](played if len(played.notes) else played.excerpt(0, 0))
@@ -74,7 +71,7 @@ class Transcriber:
         self, audio: Audio, progress: Callable[[float], object] | None = None
     ) -> Iterator[np.ndarray]:
         frames = windows.frame_count(audio, self.runtime)
-        for window in windows.outputs(audio, self.runtime, self.pool, self.threads):
+        for window in windows.outputs(audio, self.runtime, self.slots, self.threads):
             yield window
             if progress:
                 progress(len(window) / frames)
@@ -109,10 +106,6 @@ def load(path: Path, device: str) -> Runtime:
     from pianoscribe.transcription.torch_runtime import load_torch
 
     return load_torch(path, device)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def transcribe(

@@ -2,8 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import repeat
+from threading import Semaphore
 
 import numpy as np
 
@@ -16,27 +17,33 @@ LEAD_FRAMES = 8
 FADE_SECONDS = 0.02
 
 
-def outputs(audio: Audio, runtime: Runtime, pool: Executor, workers: int) -> Iterator[np.ndarray]:
-    """The network's output from frame -LEAD_FRAMES to the end, a window at a time and in order."""
+def outputs(audio: Audio, runtime: Runtime, slots: Semaphore, workers: int) -> Iterator[np.ndarray]:
+    """The network's output from frame -LEAD_FRAMES to the end, a window at a time and in order.
+
+    A window runs only while it holds one of `slots`, which bounds memory across recordings.
+    """
     front, tuner = runtime.front, Tuner(runtime.front.sample_rate)
     frames = frame_count(audio, runtime)
     samples = Cursor(padded(audio, runtime))
 
     def run(window: np.ndarray, cents: int, keep: slice) -> np.ndarray:
-        return runtime.network(front(window, cents))[keep]
+        with slots:
+            return runtime.network(front(window, cents))[keep]
 
     waiting: deque[Future[np.ndarray]] = deque()
     size = window_size(frames, runtime, workers)
-    for first in range(0, frames, size):
-        last = min(first + size, frames)
-        start, stop = max(first - runtime.margin, 0), min(last + runtime.margin, frames)
-        window = samples.take(start * front.hop, (stop - 1) * front.hop + 2 * front.reach)
-        keep = slice(first - start, last - start)
-        waiting.append(pool.submit(run, window, tuner.listen(window), keep))
-        if len(waiting) > workers + 1:
+    # A pool for each call, since one that was kept would hang in a forked process.
+    with ThreadPoolExecutor(workers) as pool:
+        for first in range(0, frames, size):
+            last = min(first + size, frames)
+            start, stop = max(first - runtime.margin, 0), min(last + runtime.margin, frames)
+            window = samples.take(start * front.hop, (stop - 1) * front.hop + 2 * front.reach)
+            keep = slice(first - start, last - start)
+            waiting.append(pool.submit(run, window, tuner.listen(window), keep))
+            if len(waiting) > workers + 1:
+                yield waiting.popleft().result()
+        while waiting:
             yield waiting.popleft().result()
-    while waiting:
-        yield waiting.popleft().result()
 
 
 def frame_count(audio: Audio, runtime: Runtime) -> int:

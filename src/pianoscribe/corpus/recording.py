@@ -1,8 +1,9 @@
 """What every corpus reader returns, and the helpers they share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pianoscribe import digests
 from pianoscribe.settings import Section
@@ -56,3 +57,9 @@ class Found:
 def shuffled(pieces: Iterable[str], seed: int) -> list[str]:
     """A seeded order in which a new piece leaves the others' order as it was."""
     return sorted(set(pieces), key=lambda piece: digests.of_values(seed, piece))
+
+
+def content_of(entry: Mapping[str, Any]) -> str:
+    """A digest of the files of a recording, given as its entry in the manifest."""
+    files = filter(None, (entry["audio"], entry["midi"], entry["notelist"]))
+    return digests.of_values([digests.of_file(Path(file)) for file in files])

@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from pianoscribe import digests
 from pianoscribe.audio import Audio
 from pianoscribe.corpus.labels import read_labels
-from pianoscribe.corpus.recording import SPLITS, Recording, shuffled
+from pianoscribe.corpus.recording import SPLITS, Recording, content_of, shuffled
 from pianoscribe.errors import PianoscribeError, describe
 from pianoscribe.files import read_json, write_json
 from pianoscribe.progress import progress_bar
@@ -57,8 +57,7 @@ def check(recording: Recording, cache: Path, source: dict[str, str]) -> dict[str
     """The recording's entry in the manifest, with a digest of its files or with its fault."""
     entry = asdict(recording)
     try:
-        files = filter(None, (recording.audio, recording.midi, recording.notelist))
-        entry["content"] = digests.of_values([digests.of_file(Path(file)) for file in files])
+        entry["content"] = content_of(entry)
         passed = cache / f"{digests.of_values(entry['content'], source)}.json"
         if passed.exists():
             return entry | read_json(passed)

@@ -10,6 +10,8 @@ from joblib import Parallel, delayed
 from pianoscribe import digests
 from pianoscribe.audio import SAMPLE_RATE, Audio
 from pianoscribe.corpus.labels import read_labels
+from pianoscribe.corpus.recording import content_of
+from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.cqt import CQT
 from pianoscribe.files import atomic, read_json, write_json
 from pianoscribe.notes import piano_roll
@@ -53,6 +55,10 @@ def is_sound(path: Path) -> bool:
 
 
 def compute(entry: dict[str, Any], features: CQT, path: Path) -> None:
+    if not Path(entry["audio"]).exists() or content_of(entry) != entry["content"]:
+        raise PianoscribeError(
+            f"{entry['audio']}: not as the manifest has it; `dvc repro -f -s corpus` looks again"
+        )
     audio = Audio.from_file(Path(entry["audio"]))
     labels = read_labels(entry["midi"], entry["notelist"])
     samples = audio.read()

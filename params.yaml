@@ -100,7 +100,7 @@ experiments:
     learning_rate: 0.002
     schedule: decay
     per_corpus:
-      maps-subset: {steps: 4000}
+      maps-subset: {steps: 2500, check_every: 500, dev_batches: 60}
   bilstm:
     model: bilstm
     embedding: 512
@@ -118,7 +118,7 @@ experiments:
     patience: 20
     per_corpus:
       demo: {embedding: 256, units: 48, batch: 512, run: 32, steps: 400, check_every: 100}
-      maps-subset: {steps: 4000, check_every: 500}
+      maps-subset: {steps: 3000, check_every: 500, dev_batches: 30}
   cnn-tuned-real-dev: {base: cnn-tuned, dev_to_train: 0.5}
 
   # Yan's semi-CRF, and what it is compared with.
@@ -167,7 +167,7 @@ experiments:
       demo:
         {width: 32, dilations: [1, 2, 4], augment: false, mix: {}, clip_seconds: 2, batch: 3,
          learning_rate: 0.015, steps: 400, check_every: 100, dev_batches: 6}
-      maps-subset: {steps: 3000}
+      maps-subset: {batch: 3, steps: 1800, check_every: 300, dev_batches: 15}
       folder: {steps: 3000}
   semicrf-inner-product: {base: semicrf, model: inner_product}
   onsets-frames: {base: semicrf, model: onsets_frames}
@@ -185,17 +185,17 @@ library:
 shipping:
   leg-1:
     model: semicrf
-    width: 64
+    width: 48
     augment: true
     mix: {sampled: 0.62, invented: 0.1, no_piano: 0.03}
-    clip_seconds: 4
+    clip_seconds: 3
     batch: 4
     optimizer: muon
-    learning_rate: 0.006
+    learning_rate: 0.007
     schedule: decay
     weight_decay: 0.03
     clip_percentile: 90
-    steps: 11000
+    steps: 6000
     check_every: 1000
     dev_batches: 25
     keep: last

@@ -94,10 +94,12 @@ stages:
       - results/${corpus}/pedals.md: {cache: false}
       - results/${corpus}/timing.csv: {cache: false}
       - results/${corpus}/timing.md: {cache: false}
-      - results/${corpus}/recordings.csv: {cache: false}
-      - results/${corpus}/errors.csv: {cache: false}
-      - results/${corpus}/deviations.csv: {cache: false}
-      - results/${corpus}/curves.csv: {cache: false}
+      # Runs that were not built here are read back from these.
+      - results/${corpus}/runs.csv: {cache: false, persist: true}
+      - results/${corpus}/recordings.csv: {cache: false, persist: true}
+      - results/${corpus}/errors.csv: {cache: false, persist: true}
+      - results/${corpus}/deviations.csv: {cache: false, persist: true}
+      - results/${corpus}/curves.csv: {cache: false, persist: true}
       - results/${corpus}/about.json: {cache: false}
     metrics:
       - results/${corpus}/metrics.json: {cache: false}

@@ -120,6 +120,20 @@ def test_the_report_is_self_contained_and_names_stay_text():
     assert not re.search(r"(?<!\\)[<*]", Path("results/table1.md").read_text())
 
 
+def test_rows_not_built_here_are_kept_only_while_their_settings_hold(tmp_path):
+    shutil.copytree("results", tmp_path / "results")
+    shutil.copytree("runs/dnn-0", tmp_path / "runs/dnn-0")
+    rest = ("corpus/manifest.json", "train", tmp_path / "runs", tmp_path / "results")
+    stage("plan/tables.json", *rest)
+    for table in Path("results").glob("*.csv"):
+        assert (tmp_path / "results" / table.name).read_text() == table.read_text()
+    recipe = read_json(Path("plan/tables.json"))
+    recipe["settings"]["experiments"]["tuned"]["steps"] += 1
+    write_json(tmp_path / "edited.json", recipe)
+    with pytest.raises(PianoscribeError, match="dvc repro evaluate@tuned-0"):
+        stage(tmp_path / "edited.json", *rest)
+
+
 def test_a_stage_refuses_source_that_changed_since_the_plan():
     recipe = read_json(Path("plan/tables.json"))
     recipe["source"]["tabular"] = "as it was before an edit"

@@ -65,7 +65,11 @@ class Pipeline:
 
     @staticmethod
     def command(stage: str) -> str:
-        return f"dvc --wait-for-lock repro --single-item {stage} 2>&1 | tee {{log}} | {QUIET} >&2"
+        # A failed job gets its old output back from Snakemake, in a folder that DVC has removed.
+        return (
+            "trap 'mkdir -p $(dirname {output})' EXIT; "
+            f"dvc --wait-for-lock repro --single-item {stage} 2>&1 | tee {{log}} | {QUIET} >&2"
+        )
 
     def show_failures(self) -> None:
         """Repeat each failed job's own message, which Snakemake's report has pushed off screen."""

@@ -11,10 +11,10 @@ def with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame
     return table.map(lambda cell: change(cell) if isinstance(cell, str) else cell)
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, exact: bool = False) -> str:
     """A cell that a spreadsheet would take for a formula gets an apostrophe before it."""
     safe = with_text(table, lambda text: re.sub(r"^(?=[=+\-@\t\r])", "'", text))
-    return safe.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+    return safe.to_csv(index=False, float_format=None if exact else "%.6g", lineterminator="\n")
 
 
 def markdown_text(text: str) -> str:

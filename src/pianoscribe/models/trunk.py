@@ -28,7 +28,7 @@ ATTRIBUTES = 3
 
 class TrunkSettings(EventSettings):
     # With other widths, torch's bfloat16 gradients of dilated convolutions can be NaN on a CPU.
-    width: Annotated[int, Field(ge=16, multiple_of=16)] = 64
+    width: Annotated[int, Field(ge=16, multiple_of=16)] = 48
     dilations: Annotated[list[PositiveInt], Field(min_length=2)] = [1, 2, 4, 8, 1, 2]
 
 

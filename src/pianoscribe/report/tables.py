@@ -2,36 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pianoscribe.files import read_json
 from pianoscribe.metrics import bootstrap, frames
 from pianoscribe.metrics.scores import NOTE_METRICS, PARTS, PEDAL_METRICS, PEDALS
 from pianoscribe.report import published
+from pianoscribe.report.records import Records
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """One row of params.yaml, with a folder of training and of evaluation for each seed."""
+    """One row of params.yaml, with a line of `runs` and a table of scores for each seed."""
 
     name: str
     plan: Mapping[str, Any]
-    trained: Mapping[int, Path]
-    evaluated: Mapping[int, Path]
+    runs: pd.DataFrame
     scores: list[pd.DataFrame]
 
     @classmethod
-    def read(cls, name: str, plan: Mapping[str, Any], train: Path, runs: Path) -> "Experiment":
-        trained, evaluated = (
-            {seed: folder / f"{name}-{seed}" for seed in plan["seeds"]} for folder in (train, runs)
+    def select(cls, name: str, plan: Mapping[str, Any], records: Records) -> "Experiment":
+        runs, scores = (
+            records[n][records[n]["experiment"] == name] for n in ("runs", "recordings")
         )
-        names = dict.fromkeys(("name", "piece", "piano"), str)
-        scores = [pd.read_csv(run / "scores.csv", converters=names) for run in evaluated.values()]
-        return cls(name, plan, trained, evaluated, scores)
+        return cls(name, plan, runs, [table for _, table in scores.groupby("seed")])
 
     def draws(self, statistic: bootstrap.Statistic, split: str = "test") -> np.ndarray:
         return bootstrap.draws([s[s["split"] == split] for s in self.scores], statistic)
@@ -39,25 +35,16 @@ class Experiment:
     def value(self, statistic: bootstrap.Statistic, split: str = "test") -> float:
         return float(self.draws(statistic, split)[:, 0].mean())
 
-    def training(self) -> pd.DataFrame:
-        return pd.DataFrame([read_json(run / "training.json") for run in self.trained.values()])
-
-    def evaluation(self) -> pd.DataFrame:
-        return pd.json_normalize(
-            [read_json(r / "evaluation.json") for r in self.evaluated.values()]
-        )
-
     def facts(self) -> dict[str, Any]:
-        training = self.training()
         return {
             "base": self.plan["base"],
             "seeds": len(self.scores),
             "budget": self.plan["budget"],
-            "steps": round(training["steps"].mean()),
-            "parameters": training["parameters"][0],
+            "steps": round(self.runs["steps"].mean()),
+            "parameters": self.runs["parameters"].iloc[0],
             "changed_for_corpus": self.plan["changed"],
-            "precision": " ".join(training["precision"].unique()),
-            "trained_at": " ".join(training["commit"].unique()),
+            "precision": " ".join(self.runs["precision"].unique()),
+            "trained_at": " ".join(self.runs["commit"].unique()),
         }
 
 
@@ -87,7 +74,7 @@ def table1(rows: Experiments) -> pd.DataFrame:
                 {"experiment": row.name, "paper_row": numbers.get(row.name)}
                 | compared("frame_f1", pooled("f1"), row, rows)
                 | {f"frame_{m}": row.value(pooled(m)) for m in ("precision", "recall", "accuracy")}
-                | {"threshold": row.evaluation()["thresholds.frame"].mean()}
+                | {"threshold": row.runs["thresholds.frame"].mean()}
                 | compared("frame_f1_tuned", pooled("f1", "tuned_"), row, rows)
                 | {
                     f"frame_{measure}_tuned": row.value(pooled(measure, "tuned_"))
@@ -166,9 +153,10 @@ def timing(rows: Experiments) -> pd.DataFrame:
         {
             "experiment": row.name,
             "source": "ours",
-            "hardware": f"{row.evaluation()['device'][0]}, {row.plan['threads']} thread(s)",
-            **row.evaluation()[["audio_seconds", "seconds"]].mean(),
-            "training_seconds": row.training()["seconds"].mean(),
+            "hardware": f"{row.runs['timed_device'].iloc[0]}, {row.plan['threads']} thread(s)",
+            "audio_seconds": row.runs["timed_audio_seconds"].mean(),
+            "seconds": row.runs["timed_seconds"].mean(),
+            "training_seconds": row.runs["seconds"].mean(),
         }
         for row in rows.values()
     ]
@@ -184,14 +172,3 @@ def timing(rows: Experiments) -> pd.DataFrame:
     ]
     table = pd.DataFrame(ours + theirs)
     return table.assign(times_real_time=table["audio_seconds"] / table["seconds"])
-
-
-def stacked(rows: Experiments, folders: str, file: str) -> pd.DataFrame:
-    """One file of every run, one below the other."""
-    return pd.concat(
-        pd.read_csv(folder / file, dtype=str, keep_default_na=False)
-        .assign(experiment=row.name, seed=seed)
-        .pipe(lambda table: table[[*table.columns[-2:], *table.columns[:-2]]])
-        for row in rows.values()
-        for seed, folder in getattr(row, folders).items()
-    )

@@ -45,21 +45,22 @@ def main(params_file: Path, out: Path) -> None:
         recipe(f"evaluate/{name}", "evaluate", model)
         if name in layout.export + layout.ship:
             recipe(f"export/{name}", "export", model)
-    rows = {name: describe(name, params.rows[name], layout.seeds) for name in layout.experiments}
+    rows = {name: describe(name, params.rows[name]) for name in layout.experiments}
     everything = {
         "features": layout.features.model_dump(),
         "experiments": {name: params.rows[name].settings.model_dump() for name in rows},
     }
-    recipe("tables", "tables", corpus=layout.corpus, rows=rows, settings=everything)
+    recipe(
+        "tables", "tables", corpus=layout.corpus, seeds=layout.seeds, rows=rows, settings=everything
+    )
     recipe("report", "report", seed=layout.seeds[0])
 
 
-def describe(name: str, row: Row, seeds: list[int]) -> dict[str, Any]:
+def describe(name: str, row: Row) -> dict[str, Any]:
     """What the tables say of a row."""
     settings = row.settings
     return {
         "base": row.base,
-        "seeds": seeds,
         "decoding": model_class(settings.model).decoding,
         "budget": f"{settings.steps} steps" if settings.steps else f"{settings.epochs} epochs",
         "threads": settings.threads,

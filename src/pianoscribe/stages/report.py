@@ -10,7 +10,7 @@ import jinja2
 import pandas as pd
 
 from pianoscribe.files import read_json, write
-from pianoscribe.report import excerpts, figures
+from pianoscribe.report import excerpts, figures, records
 from pianoscribe.report.display import VIEWS, statement
 from pianoscribe.shards import Corpus
 from pianoscribe.synthesis.strings import invent_piano
@@ -28,15 +28,15 @@ class Section:
 
 
 def main(recipe: dict[str, Any], template: Path, index: Path, runs: Path, results: Path) -> None:
-    names = dict.fromkeys(("experiment", "group"), str)
     data = {
-        name: pd.read_csv(results / f"{name}.csv", converters=names)
+        name: records.read_table(results / f"{name}.csv")
         for name in (*VIEWS, "errors", "deviations", "curves")
     }
     about, corpus = read_json(results / "about.json"), Corpus.open(index)
     ours = data["notes"].query("source == 'ours'").set_index("experiment")
     folders = {name: runs / f"{name}-{recipe['seed']}" for name in ours.index}
-    examples = list(show_examples(ours, data["table1"], corpus, folders))
+    built = ours.loc[[name for name, folder in folders.items() if records.is_built(folder)]]
+    examples = list(show_examples(built, data["table1"], corpus, folders))
     sections = [
         *(Section(v.title, v.caption, table=v.cells(data[name])) for name, v in VIEWS.items()),
         *examples,
@@ -60,7 +60,7 @@ def show_examples(
     magnitudes = shard.cqt.read(int(best.start * rate), int(best.end * rate))
     picture = figures.cqt(magnitudes, corpus.features, best.start)
     yield Section("The CQT: Wang's Figure 2", f"{where}. Shown in decibels.", picture)
-    framewise = ours.loc[list(table1.get("experiment", [])), "frame_f1"]
+    framewise = ours.loc[ours.index.isin(table1.get("experiment", [])), "frame_f1"]
     name = str(framewise.idxmax()) if len(framewise) else leader
     found = excerpts.prediction(runs[name], shard).notes
     yield Section(

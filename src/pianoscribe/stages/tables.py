@@ -3,28 +3,26 @@
 from pathlib import Path
 from typing import Any
 
-from pianoscribe import provenance
+from pianoscribe import digests, provenance
 from pianoscribe.files import read_json, write, write_json
-from pianoscribe.report import tables
+from pianoscribe.report import records, tables
 from pianoscribe.report.display import VIEWS, statement
 from pianoscribe.tabular import markdown_text, to_csv, to_markdown
 
 STATED = ("corpus", "train_hours", "test_hours", "excluded", "commit")
-STACKED = {
-    "recordings": ("evaluated", "scores.csv"),
-    "errors": ("evaluated", "errors.csv"),
-    "deviations": ("evaluated", "deviations.csv"),
-    "curves": ("trained", "curve.csv"),
-}
 HEADLINES = ["frame_f1", "frame_f1_tuned", "note_f1", "note_offset_f1"]
 
 
 def main(recipe: dict[str, Any], manifest: Path, train: Path, runs: Path, out: Path) -> None:
-    rows = {
-        name: tables.Experiment.read(name, plan, train, runs)
-        for name, plan in recipe["rows"].items()
+    corpus, settings = read_json(manifest), recipe["settings"]
+    recordings = sorted((e["name"], e["split"], e["content"]) for e in corpus["recordings"])
+    inputs = {
+        name: digests.of_values(row, settings["features"], recordings)
+        for name, row in settings["experiments"].items()
     }
-    about = describe(recipe, read_json(manifest))
+    measured = records.gather(inputs, recipe["seeds"], train, runs, out)
+    rows = {name: tables.Experiment.select(name, p, measured) for name, p in recipe["rows"].items()}
+    about = describe(recipe, corpus)
     metrics: dict[str, dict[str, float]] = {name: {} for name in rows}
     for name, view in VIEWS.items():
         table = getattr(tables, name)(rows)
@@ -38,8 +36,8 @@ def main(recipe: dict[str, Any], manifest: Path, train: Path, runs: Path, out: P
         for _, row in table[ours].iterrows() if name in ("table1", "notes") else ():
             headlines = row.filter(HEADLINES).astype(float).round(4).to_dict()
             metrics[row["experiment"]] = headlines | metrics[row["experiment"]]
-    for name, source in STACKED.items():
-        write(out / f"{name}.csv", to_csv(tables.stacked(rows, *source)))
+    for name, table in measured.items():
+        write(out / f"{name}.csv", to_csv(table, exact=True))
     write_json(out / "metrics.json", metrics)
     write_json(out / "about.json", about)
 

@@ -78,7 +78,7 @@ experiments:
       demo:
         {filters: 12, dense: [256], dropout: 0.1, l2: 0.00001, learning_rate: 0.002, steps: 500,
          check_every: 125, dev_batches: 6}
-      maps-subset: {steps: 10000, check_every: 1000, dev_batches: 60}
+      maps-subset: {steps: 1000, check_every: 250, dev_batches: 30}
   cnn-dropout-02: {base: cnn, dropout: 0.2}
   cnn-rate-001: {base: cnn, learning_rate: 0.001}
   cnn-l2-half: {base: cnn, l2: 0.00005}
@@ -145,8 +145,8 @@ experiments:
          check_every: 100, dev_batches: 6}
       maps-subset:
         {channels: [16, 16, 32], units: 96, scorer: 128, plane: 16, attributes: 64, clip_seconds: 0.75,
-         batch: 6, augment: true, optimizer: muon, learning_rate: 0.004, steps: 1800,
-         check_every: 300, dev_batches: 25}
+         batch: 6, augment: true, optimizer: muon, learning_rate: 0.004, steps: 1500,
+         check_every: 300, dev_batches: 15}
   semicrf:
     model: semicrf
     width: 48

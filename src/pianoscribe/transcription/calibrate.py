@@ -12,7 +12,7 @@ from pianoscribe.transcription.decoders import DECODERS
 from pianoscribe.transcription.transcriber import Transcriber
 
 RECORDINGS, SECONDS = 24, 60
-CANDIDATES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+CANDIDATES = (0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def spread(shards: list[Shard], count: int) -> list[Shard]:

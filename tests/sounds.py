@@ -14,8 +14,8 @@ RATE = 16_000
 piano = cache(invent_piano)
 
 
-def play(performance, seconds):
-    sound = render(performance, piano(500), int(seconds * RATE), np.random.default_rng(1))
+def play(performance, seconds, timbre=500):
+    sound = render(performance, piano(timbre), int(seconds * RATE), np.random.default_rng(1))
     return 0.5 * sound / np.abs(sound).max()
 
 

@@ -27,7 +27,7 @@ def hiss(samples):
 
 
 SAME = {
-    "8bit.wav": lambda p, x: written(p, x, subtype="PCM_U8"),
+    "8bit.wav": lambda p, x: written(p, x + hiss(len(x)) / 256, subtype="PCM_U8"),
     "24bit.wav": lambda p, x: written(p, x, 96_000, subtype="PCM_24"),
     "32bit.wav": lambda p, x: written(p, x, 192_000, subtype="PCM_32"),
     "double.wav": lambda p, x: written(p, x, 22_050, subtype="DOUBLE"),

@@ -91,7 +91,9 @@ def test_killed_three_times_gives_the_same_tables(zips, tmp_path):
         params["corpora"]["maps"]["path"] = "data/maps"
     project.run("dvc repro corpus")
     next((project / "data").rglob("*.txt")).unlink()
-    assert "no note file beside" in project.run(SNAKEMAKE, fails=True).splitlines()[-2]
+    output = project.run(SNAKEMAKE, fails=True)
+    assert "no note file beside" in output.rpartition("Exiting because")[2]
+    assert "Traceback" not in output
     pd.testing.assert_frame_equal(broken[0], scores(project)[0])
 
 

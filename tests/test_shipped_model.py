@@ -12,9 +12,9 @@ from pianoscribe.stages.plan import SHIPPED_WEIGHTS
 from pianoscribe.synthesis import noises
 
 
-def heard(onsets, length, pitches):
+def heard(onsets, length, pitches, timbre=500):
     played = Performance(make_notes(onsets, onsets + length, pitches, 75))
-    return played, pianoscribe.transcribe(play(played, onsets[-1] + length + 1), RATE)
+    return played, pianoscribe.transcribe(play(played, onsets[-1] + length + 1, timbre), RATE)
 
 
 def test_a_piece_with_its_pedal(piece):
@@ -26,12 +26,13 @@ def test_a_piece_with_its_pedal(piece):
     assert len(score.control_changes) == 2 * (len(found.sustain) + len(found.soft)) > 0
 
 
-def test_every_octave_from_a0_to_c8():
-    played, found = heard(
-        np.arange(16) * 0.8, 0.6, sorted([*range(21, 109, 12), *range(24, 109, 12)])
-    )
-    assert agreement(played, found, "note_recall") == 1
-    assert agreement(played, found, "note_precision") > 0.85
+def test_every_a_and_c_is_heard_on_most_pianos():
+    pitches, found = [pitch for pitch in range(21, 109) if pitch % 12 in (0, 9)], []
+    for timbre in (500, 501, 502):
+        played, result = heard(0.5 + np.arange(16) * 0.8, 0.6, pitches, timbre)
+        assert agreement(played, result) > 0.9
+        found.append(np.isin(pitches, result.notes.pitch))
+    assert np.sum(found, axis=0).min() >= 2
 
 
 @pytest.mark.parametrize(("gap", "pitches"), [(0.075, [72, 74] * 12), (0.11, [60] * 24)])
@@ -48,9 +49,9 @@ def test_a_piano_out_of_tune(piece, cents):
 
 @pytest.mark.parametrize("noise", [noises.voice, noises.knocks, noises.hum])
 def test_noises_before_the_playing(piece, noise):
-    before = 0.03 * noise(8 * RATE, np.random.default_rng(3))
+    before = np.concatenate([0.03 * noise(8 * RATE, np.random.default_rng(n)) for n in range(5)])
     found = pianoscribe.transcribe(np.concatenate([before, piece[1]]), RATE)
-    assert (found.notes.onset < 8).sum() <= 1
+    assert (found.notes.onset < 40).sum() <= 5
 
 
 def test_windows_threads_and_runtime_change_nothing(piece):

@@ -20,7 +20,7 @@ TEXT = dict.fromkeys(("experiment", "name", "piece", "piano", "group", "commit",
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    return pd.read_csv(path, converters=TEXT, float_precision="round_trip")
+    return pd.read_csv(path, converters=TEXT)
 
 
 def is_built(evaluated: Path) -> bool:

@@ -78,7 +78,7 @@ experiments:
       demo:
         {filters: 12, dense: [256], dropout: 0.1, l2: 0.00001, learning_rate: 0.002, steps: 500,
          check_every: 125, dev_batches: 6}
-      maps-subset: {steps: 1000, check_every: 250, dev_batches: 30}
+      maps-subset: {steps: 10000, check_every: 1000, dev_batches: 30}
   cnn-dropout-02: {base: cnn, dropout: 0.2}
   cnn-rate-001: {base: cnn, learning_rate: 0.001}
   cnn-l2-half: {base: cnn, l2: 0.00005}

@@ -69,7 +69,12 @@ def test_tags_and_piped_headers_are_not_damage(piece, tmp_path):
     wav = bytearray(written(tmp_path / "x.wav", piece[1]).read_bytes())
     wav[4:8] = wav[40:44] = b"\xff" * 4
     (tmp_path / "x.wav").write_bytes(wav)
-    for name in ("x.mp3", "x.wav"):
+    with soundfile.SoundFile(tmp_path / "latin.wav", "w", RATE, 1) as file:
+        file.title = "Flugel"
+        file.write(piece[1])
+    tagged = (tmp_path / "latin.wav").read_bytes()
+    (tmp_path / "latin.wav").write_bytes(tagged.replace(b"Flugel", "Flügel".encode("latin-1")))
+    for name in ("x.mp3", "x.wav", "latin.wav"):
         assert audio.Audio.from_file(tmp_path / name).seconds == pytest.approx(8, abs=0.05)
 
 

@@ -19,6 +19,8 @@ OPTIONS = {
     "max_size": str(2**16),  # Large packets from WAV,
     "max_probe_packets": "2",  # of which few are searched for other formats.
 }
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+"""Before version 19, PyAV must be told to accept tags that are not UTF-8."""
 SHORTFALL_SECONDS = 0.15
 MP3_JUNK_PACKETS = 4
 """Tags between or after an MP3's frames reach the decoder as packets that it refuses."""
@@ -40,7 +42,7 @@ def decode(path: Path) -> Iterator[Block]:
         with path.open("rb") as file:
             if lacks_end(file):
                 raise PianoscribeError(f"{path}: truncated; the end of the file is missing")
-            with av.open(Nameless(file), "r", None, OPTIONS, metadata_errors="ignore") as source:
+            with av.open(Nameless(file), "r", None, OPTIONS, **ANY_TAGS) as source:
                 if (stream := source.streams.best("audio")) is None:
                     raise PianoscribeError(f"{path}: it has no sound")
                 for block in blocks(source, stream):

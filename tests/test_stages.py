@@ -130,8 +130,9 @@ def test_rows_not_built_here_are_kept_only_while_their_settings_hold(tmp_path):
     recipe = read_json(Path("plan/tables.json"))
     recipe["settings"]["experiments"]["tuned"]["steps"] += 1
     write_json(tmp_path / "edited.json", recipe)
-    with pytest.raises(PianoscribeError, match="dvc repro evaluate@tuned-0"):
-        stage(tmp_path / "edited.json", *rest)
+    stage(tmp_path / "edited.json", *rest)
+    assert "tuned" not in set(pd.read_csv(tmp_path / "results/notes.csv")["experiment"])
+    assert "Not run with their present settings: tuned." in (rest[-1] / "notes.md").read_text()
 
 
 def test_a_stage_refuses_source_that_changed_since_the_plan():

@@ -143,4 +143,6 @@ def statement(about: Mapping[str, Any]) -> list[str]:
     if changed := about["changed"]:
         listed = "; ".join(f"{row}: {changes}" for row, changes in changed.items())
         lines.append(f"Settings changed for this corpus, also in the rows built on them: {listed}.")
+    if about["not_run"]:
+        lines.append(f"Not run with their present settings: {', '.join(about['not_run'])}.")
     return lines

@@ -7,7 +7,6 @@ without training the others again.
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -30,43 +29,40 @@ def is_built(evaluated: Path) -> bool:
 def gather(
     inputs: Mapping[str, str], seeds: list[int], train: Path, runs: Path, results: Path
 ) -> Records:
-    """The records of every row, given with a digest of its inputs, under every seed."""
+    """The records of the rows, given with digests of their inputs, that have run every seed."""
     found = []
     for row, digest in inputs.items():
-        for seed in seeds:
-            key = {"experiment": row, "seed": seed}
-            if is_built(runs / f"{row}-{seed}"):
-                built = of_run(train / f"{row}-{seed}", runs / f"{row}-{seed}", digest)
-                found.append({name: labelled(table, key) for name, table in built.items()})
-            else:
-                found.append(of_results(results, row, seed, digest))
+        each = [
+            of_run(row, seed, digest, train, runs) or of_results(row, seed, digest, results)
+            for seed in seeds
+        ]
+        found += each if all(each) else []
+    if not found:
+        raise PianoscribeError(f"no row has been evaluated, in {runs} or in {results}")
     return {name: pd.concat([run[name] for run in found], ignore_index=True) for name in NAMES}
 
 
-def of_run(trained: Path, evaluated: Path, digest: str) -> Records:
+def of_run(row: str, seed: int, digest: str, train: Path, runs: Path) -> Records:
+    trained, evaluated = train / f"{row}-{seed}", runs / f"{row}-{seed}"
+    if not is_built(evaluated):
+        return {}
     facts = read_json(evaluated / "evaluation.json")
-    evaluation = {f"timed_{key}": facts.pop(key) for key in ("device", "audio_seconds", "seconds")}
-    facts = read_json(trained / "training.json") | facts | evaluation | {"inputs": digest}
-    return {
+    timing = {f"timed_{key}": facts.pop(key) for key in ("device", "audio_seconds", "seconds")}
+    facts = read_json(trained / "training.json") | facts | timing | {"inputs": digest}
+    tables = {
         "runs": pd.json_normalize(facts),
         "recordings": read_table(evaluated / "scores.csv"),
         "errors": read_table(evaluated / "errors.csv"),
         "deviations": read_table(evaluated / "deviations.csv"),
         "curves": read_table(trained / "curve.csv"),
     }
+    key = {"experiment": row, "seed": seed}
+    return {name: table.assign(**key)[[*key, *table.columns]] for name, table in tables.items()}
 
 
-def of_results(results: Path, row: str, seed: int, digest: str) -> Records:
-    if (results / "runs.csv").exists():
-        tables = {name: read_table(results / f"{name}.csv") for name in NAMES}
-        kept = {n: t[(t["experiment"] == row) & (t["seed"] == seed)] for n, t in tables.items()}
-        if list(kept["runs"]["inputs"]) == [digest]:
-            return kept
-    raise PianoscribeError(
-        f"{results} has no {row} with these settings and recordings; "
-        f"build it with `dvc repro evaluate@{row}-{seed}`"
-    )
-
-
-def labelled(table: pd.DataFrame, key: dict[str, Any]) -> pd.DataFrame:
-    return table.assign(**key)[[*key, *table.columns]]
+def of_results(row: str, seed: int, digest: str, results: Path) -> Records:
+    if not (results / "runs.csv").exists():
+        return {}
+    tables = {name: read_table(results / f"{name}.csv") for name in NAMES}
+    kept = {n: t[(t["experiment"] == row) & (t["seed"] == seed)] for n, t in tables.items()}
+    return kept if list(kept["runs"]["inputs"]) == [digest] else {}

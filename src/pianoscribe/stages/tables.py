@@ -21,8 +21,11 @@ def main(recipe: dict[str, Any], manifest: Path, train: Path, runs: Path, out: P
         for name, row in settings["experiments"].items()
     }
     measured = records.gather(inputs, recipe["seeds"], train, runs, out)
-    rows = {name: tables.Experiment.select(name, p, measured) for name, p in recipe["rows"].items()}
-    about = describe(recipe, corpus)
+    rows = {
+        name: tables.Experiment.select(name, recipe["rows"][name], measured)
+        for name in measured["runs"]["experiment"].unique()
+    }
+    about = describe(recipe, corpus) | {"not_run": [name for name in inputs if name not in rows]}
     metrics: dict[str, dict[str, float]] = {name: {} for name in rows}
     for name, view in VIEWS.items():
         table = getattr(tables, name)(rows)

@@ -25,7 +25,8 @@ def main(recipe: dict[str, Any], manifest: Path, train: Path, runs: Path, out: P
         name: tables.Experiment.select(name, recipe["rows"][name], measured)
         for name in measured["runs"]["experiment"].unique()
     }
-    about = describe(recipe, corpus) | {"not_run": [name for name in inputs if name not in rows]}
+    about = describe(recipe, corpus)
+    about["not_run"] = [name for name in inputs if name not in rows]
     metrics: dict[str, dict[str, float]] = {name: {} for name in rows}
     for name, view in VIEWS.items():
         table = getattr(tables, name)(rows)

@@ -110,6 +110,7 @@ def curves(table: pd.DataFrame) -> bytes:
             axes.plot(run["step"], run["train_loss"], ".-", color=HIT)
             axes.plot(run["step"], run["dev_loss"], ".-", color=MISSED)
         axes.set_title(str(name))
+        axes.locator_params("x", nbins=3)
     legend_of(figure, {"Training loss": HIT, "Dev loss": MISSED})
     figure.supxlabel("Step", fontsize=9)
     return png(figure)

@@ -127,7 +127,7 @@ def test_events_round_to_frames_and_cross_the_edges():
 def test_augmented_clips_keep_their_labels(built, monkeypatch, invented):
     monkeypatch.setattr(sounds, "INVENTED_PIANOS", 1)
     shards = Corpus.open(built / "shards/index.json").train
-    source = sounds.Sounds(shards, sounds.Mix(invented=invented), None)
+    source = sounds.Sounds(sounds.Mix(invented=invented), None)
     batch = ClipBatches(shards, 0, 16, 64, Spectra(), source)[0]
     track, start, _ = batch["events"].T
     inner = (track % 90 > 25) & (track % 90 < 87) & (start > 4) & (start < 59)

@@ -29,6 +29,7 @@ class Training(Section):
     schedule: Literal["constant", "decay", "one-cycle"] = "constant"
     weight_decay: NonNegativeFloat = 0.0
     clip_percentile: Annotated[float, Field(gt=0, le=100)] | None = None
+    settle: Dropout = 0.0
     check_every: PositiveInt | None = None
     dev_batches: PositiveInt | None = None
     patience: PositiveInt | None = None

@@ -64,6 +64,8 @@ def describe(name: str, row: Row) -> dict[str, Any]:
         "decoding": model_class(settings.model).decoding,
         "budget": f"{settings.steps} steps" if settings.steps else f"{settings.epochs} epochs",
         "threads": settings.threads,
+        # So that a release with a new setting still finds the results of the one before.
+        "non_default": settings.model_dump(exclude_defaults=True),
         "changed": bool(row.changes),
         "own": ", ".join(f"{key} {value}" for key, value in row.changes.get(name, {}).items()),
     }

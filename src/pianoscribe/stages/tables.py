@@ -17,8 +17,8 @@ def main(recipe: dict[str, Any], manifest: Path, train: Path, runs: Path, out: P
     corpus, settings = read_json(manifest), recipe["settings"]
     recordings = sorted((e["name"], e["split"], e["content"]) for e in corpus["recordings"])
     inputs = {
-        name: digests.of_values(row, settings["features"], recordings)
-        for name, row in settings["experiments"].items()
+        name: digests.of_values(row["non_default"], settings["features"], recordings)
+        for name, row in recipe["rows"].items()
     }
     measured = records.gather(inputs, recipe["seeds"], train, runs, out)
     rows = {

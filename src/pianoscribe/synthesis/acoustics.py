@@ -1,6 +1,7 @@
 """What happens to a piano's sound on its way into a file: room, noise and microphone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import soxr
@@ -11,6 +12,22 @@ from pianoscribe.synthesis import noises
 from pianoscribe.synthesis.piano import decibels
 
 ROOM_SAMPLES = int(1.5 * SAMPLE_RATE)
+
+
+@dataclass(frozen=True)
+class Recorder:
+    """The lower ends of what `record` draws, and the chances of two faults."""
+
+    wet_db: float
+    noise_db: float
+    bass_cut_hz: float
+    bass_cut_chance: float
+    automatic_gain_chance: float
+
+
+ANY_RECORDER = Recorder(-18, -58, 50, 0.3, 0.12)
+PHONE = Recorder(-7, -30, 120, 0.9, 0.7)
+"""Far from the piano, thin and noisy all at once, which independent draws seldom give."""
 
 
 def invent_room(seed: int) -> np.ndarray:
@@ -49,7 +66,11 @@ def reverberate(
 
 
 def record(
-    dry: np.ndarray, level_db: float, rooms: Sequence[np.ndarray], rng: np.random.Generator
+    dry: np.ndarray,
+    level_db: float,
+    rooms: Sequence[np.ndarray],
+    recorder: Recorder,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """A random recording of `dry`, about `level_db` from the standard level."""
     samples = len(dry)
@@ -60,14 +81,15 @@ def record(
             loudness = rng.uniform(-20, 5) if silent else level_db + rng.uniform(-30, -8)
             sound += noise(samples, rng) * np.float32(decibels(loudness))
     room = rooms[int(rng.integers(len(rooms)))]
-    sound = reverberate(sound, room, rng.uniform(-18, 5), microphone(rng))
+    sound = reverberate(sound, room, rng.uniform(recorder.wet_db, 5), microphone(recorder, rng))
     if not silent:
         sound = noises.unit(sound) * np.float32(decibels(level_db))
     for noise, chance in ((noises.hiss, 0.95), (noises.hum, 0.4 if silent else 0.12)):
         if rng.random() < chance:
-            loudness = rng.uniform(-50, 2) if silent else level_db + rng.uniform(-58, -14)
+            limits = (-50, 2) if silent else (recorder.noise_db, -14)
+            loudness = rng.uniform(*limits) + (0 if silent else level_db)
             sound += noise(samples, rng) * np.float32(decibels(loudness))
-    if rng.random() < 0.12:
+    if rng.random() < recorder.automatic_gain_chance:
         sound = automatic_gain(sound, rng.uniform(0.3, 0.8), rng.uniform(0.2, 1.5))
     if rng.random() < 0.05:
         limit = np.abs(sound).max() * rng.uniform(0.4, 1) + 1e-9
@@ -75,13 +97,14 @@ def record(
     return (sound * STANDARD_LEVEL).astype(np.float32)
 
 
-def microphone(rng: np.random.Generator) -> np.ndarray:
+def microphone(recorder: Recorder, rng: np.random.Generator) -> np.ndarray:
     """A frequency response in decibels: broad colour, fine ripple, and sometimes a band limit."""
     hz = np.geomspace(25, 8000, 100)
     colour = np.interp(np.linspace(0, 8, 100), range(9), rng.normal(0, 3, 9))
     colour += rng.normal(0, rng.uniform(0, 2.5), 100) + np.linspace(-1, 1, 100) * rng.normal(0, 3)
-    if rng.random() < 0.3:
-        colour -= 10 * np.log10(1 + (rng.uniform(50, 300) / hz) ** rng.choice([4, 8]))
+    if rng.random() < recorder.bass_cut_chance:
+        corner = rng.uniform(recorder.bass_cut_hz, 300)
+        colour -= 10 * np.log10(1 + (corner / hz) ** rng.choice([4, 8]))
     if rng.random() < 0.15:
         colour -= 10 * np.log10(1 + (hz / rng.uniform(3000, 7500)) ** rng.choice([8, 40]))
     return colour

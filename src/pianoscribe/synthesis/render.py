@@ -12,16 +12,22 @@ from pianoscribe.synthesis.strings import ring
 CONTROLS = "speed strike gain bright split decay damping damped freed restruck"
 VOICE = np.dtype([("first", "i8"), ("length", "i8"), *((name, "f8") for name in CONTROLS.split())])
 """Times are in output samples, and rates are for each sample."""
+LEAST_CONTRAST_DB, CONTRAST_DB = 32, 46
+"""The range of a piano's rise in level over a tenfold rise in velocity."""
 
 
 def render(
-    performance: Performance, piano: Piano, samples: int, rng: np.random.Generator
+    performance: Performance,
+    piano: Piano,
+    samples: int,
+    rng: np.random.Generator,
+    contrast_db: float = CONTRAST_DB,
 ) -> np.ndarray:
     """Dry 16 kHz audio from time zero. Notes struck before that are heard at their proper age."""
     out = np.zeros(samples, np.float32)
     sustain = np.empty((0, 2)) if performance.sustain is None else performance.sustain
     if len(performance.notes):
-        mix(out, piano.sound, voices(performance, sustain, piano, rng))
+        mix(out, piano.sound, voices(performance, sustain, piano, contrast_db, rng))
     level = out.std()
     if len(sustain) and rng.random() < 0.85:
         out += resonance(out, sustain, rng)
@@ -32,7 +38,11 @@ def render(
 
 
 def voices(
-    performance: Performance, sustain: np.ndarray, piano: Piano, rng: np.random.Generator
+    performance: Performance,
+    sustain: np.ndarray,
+    piano: Piano,
+    contrast_db: float,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     notes = performance.notes
     pitch, count = notes.pitch, len(notes)
@@ -52,7 +62,8 @@ def voices(
     stretch = rng.uniform(-4, 14) * ((pitch - 64) / 44) ** 3
     cents = rng.normal(0, 8) + stretch + by_key(rng.choice([1, 2, 3, 7]))
     speed = 2 ** ((pitch - source + cents / 100) / 12) * RATE / SAMPLE_RATE
-    level = rng.uniform(32, 46) * np.log10((notes.velocity + 8) / 127) - 2 * softened
+    contrast = rng.uniform(LEAST_CONTRAST_DB, contrast_db)
+    level = contrast * np.log10((notes.velocity + 8) / 127) - 2 * softened
     level += rng.normal(-1, 1.5) * (pitch - 64) / 22 + by_key(1.2)
     damper_seconds = np.interp(pitch, [21, 50, 88], [0.12, 0.055, 0.04]) * rng.lognormal(0, 0.4)
     by_pedal = np.isin(notes.offset, sustain[:, 1])

@@ -43,6 +43,8 @@ def train(
         reseed(seed, progress.step, device)
         for group in optimizer.param_groups:
             group["lr"] = settings.learning_rate * pace(settings.schedule, progress.step, budget)
+        if progress.step >= (1 - settings.settle) * budget:
+            freeze_norms(model)
         with mixed():
             loss = model.loss(batch)
         optimizer.zero_grad()
@@ -94,6 +96,13 @@ def pace(schedule: str, step: int, budget: int) -> float:
     if schedule == "one-cycle":
         return math.sin(math.pi / 2 * min(done / 0.2, (1 - done) / 0.8)) ** 2
     return 1.0
+
+
+def freeze_norms(model: Network) -> None:
+    """Normalise as in use, by the running statistics: those of a few clips vary too much."""
+    for module in model.modules():
+        if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
+            module.eval()
 
 
 def clip(model: Network, norms: list[float], percentile: float) -> None:

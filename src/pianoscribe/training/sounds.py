@@ -14,7 +14,7 @@ from pianoscribe.shards import Shard
 from pianoscribe.synthesis import acoustics
 from pianoscribe.synthesis.compose import exercise
 from pianoscribe.synthesis.library import Library
-from pianoscribe.synthesis.render import render
+from pianoscribe.synthesis.render import CONTRAST_DB, render
 from pianoscribe.synthesis.strings import invent_piano
 
 INVENTED_PIANOS, INVENTED_ROOMS = 12, 60
@@ -36,8 +36,14 @@ class Mix(Section):
 
 
 class Sounds:
-    def __init__(self, shards: list[Shard], mix: Mix, library_file: Path | None) -> None:
-        self.shards, self.mix = shards, mix
+    def __init__(
+        self,
+        mix: Mix,
+        library_file: Path | None,
+        phone: float = 0.0,
+        contrast_db: float = CONTRAST_DB,
+    ) -> None:
+        self.mix, self.phone, self.contrast_db = mix, phone, contrast_db
         self.library = Library.load(library_file) if library_file else Library([], [], [])
         self.rooms = [acoustics.invent_room(FIRST_SEED + n) for n in range(INVENTED_ROOMS)]
         for stretch in np.geomspace(0.7, 1.4, 6):
@@ -58,12 +64,14 @@ class Sounds:
             weights = np.sqrt([len(piano.table) for piano in pianos])
             piano = pianos[rng.choice(len(pianos), p=weights / weights.sum())]
             labels = self.music(shard, length / SAMPLE_RATE, rng)
-            dry = render(labels, piano, length, rng)
+            dry = render(labels, piano, length, rng, self.contrast_db)
             level_db += (labels.notes.velocity.mean() - 68) * 0.3 - 1 if len(labels.notes) else 0
         else:
             dry, labels = transposed(shard, start - LEAD, length, rng)
             level_db += 20 * np.log10(dry.std() / STANDARD_LEVEL + 1e-3)
-        sound = acoustics.record(dry, level_db, self.rooms, rng)
+        by_phone = self.phone and rng.random() < self.phone
+        recorder = acoustics.PHONE if by_phone else acoustics.ANY_RECORDER
+        sound = acoustics.record(dry, level_db, self.rooms, recorder, rng)
         return sound[LEAD:], labels.excerpt(LEAD / SAMPLE_RATE, np.inf)
 
     def music(self, shard: Shard, seconds: float, rng: np.random.Generator) -> Performance:

@@ -93,6 +93,7 @@ experiments:
     base: cnn
     scaling: log
     loss: bce
+    sounding_weight: 2
     dropout: 0.1
     l2: 0
     colour_db: 4
@@ -100,7 +101,7 @@ experiments:
     learning_rate: 0.002
     schedule: decay
     per_corpus:
-      maps-subset: {steps: 2500, check_every: 500, dev_batches: 60}
+      maps-subset: {steps: 5000, check_every: 500, dev_batches: 60}
   bilstm:
     model: bilstm
     embedding: 512

@@ -67,6 +67,15 @@ def test_dropout_keeps_the_mean_and_l2_reaches_only_dense_kernels():
     assert (decayed["weight_decay"], others.get("weight_decay")) == (2e-4, None)
 
 
+@pytest.mark.parametrize("loss", ["mse", "bce"])
+def test_the_sounding_weight_scales_only_sounding_keys(loss):
+    model = build("dnn", loss=loss).eval()
+    batches = [{"cqt": torch.rand(4, 1, 252), "roll": torch.full((4, 1, 88), on)} for on in (0, 1)]
+    silent, sounding = (model.loss(batch).item() for batch in batches)
+    model.settings = model.settings.model_copy(update={"sounding_weight": 3})
+    assert [model.loss(batch).item() for batch in batches] == pytest.approx([silent, 3 * sounding])
+
+
 def test_normalisation_is_the_training_splits_and_travels(built, tmp_path):
     shards = Corpus.open(built / "shards/index.json").train
     (model := build("dnn")).prepare(shards)

@@ -21,7 +21,7 @@ DNN = PARAMS["experiments"]["dnn"]
 SEMICRF = {
     **{"model": "semicrf", "width": 16, "dilations": [1, 2], "clip_seconds": 0.5, "augment": True},
     **{"batch": 1, "learning_rate": 0.01, "optimizer": "muon", "clip_percentile": 80},
-    **{"schedule": "decay", "steps": 30, "check_every": 20, "dev_batches": 1},
+    **{"schedule": "decay", "settle": 0.5, "steps": 30, "check_every": 20, "dev_batches": 1},
 }
 
 
@@ -55,6 +55,11 @@ def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypat
     assert run(settings, scratch=tmp_path / "elsewhere") == unbroken
     assert "resuming at step 20" in capsys.readouterr().out
     assert run(settings, seed=1) != unbroken
+
+
+def test_batch_norm_stops_adapting_while_a_run_settles(run, tmp_path):
+    run(SEMICRF)
+    assert load_model(tmp_path / "row/weights.safetensors").trunk.norm.num_batches_tracked == 15
 
 
 def test_data_workers_change_nothing(run, tmp_path):
@@ -123,11 +128,13 @@ def test_events_round_to_frames_and_cross_the_edges():
     assert targets["known"][-2:].tolist() == [True, False]
 
 
-@pytest.mark.parametrize("invented", [0.0, 1.0], ids=["corpus", "rendered"])
-def test_augmented_clips_keep_their_labels(built, monkeypatch, invented):
+@pytest.mark.parametrize(
+    ("invented", "phone"), [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0)], ids=["corpus", "rendered", "phone"]
+)
+def test_augmented_clips_keep_their_labels(built, monkeypatch, invented, phone):
     monkeypatch.setattr(sounds, "INVENTED_PIANOS", 1)
     shards = Corpus.open(built / "shards/index.json").train
-    source = sounds.Sounds(sounds.Mix(invented=invented), None)
+    source = sounds.Sounds(sounds.Mix(invented=invented), None, phone)
     batch = ClipBatches(shards, 0, 16, 64, Spectra(), source)[0]
     track, start, _ = batch["events"].T
     inner = (track % 90 > 25) & (track % 90 < 87) & (start > 4) & (start < 59)

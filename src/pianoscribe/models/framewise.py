@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import NonNegativeFloat, PositiveInt, model_validator
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from torch import nn
 from torch.nn import functional as F
 
@@ -23,6 +23,7 @@ LOG_FLOOR = 1e-3
 class FrameSettings(Training):
     run: PositiveInt = 1
     loss: Literal["mse", "bce"] = "mse"
+    sounding_weight: PositiveFloat = 1.0
     dropout: Dropout = 0.0
     l2: NonNegativeFloat = 0.0
     scaling: Literal["linear", "log"] = "linear"
@@ -80,8 +81,10 @@ class FrameNetwork(Network):
     def loss(self, batch: Batch) -> torch.Tensor:
         logits, roll = self(batch["cqt"]), batch["roll"].float()
         if self.settings.loss == "mse":
-            return F.mse_loss(logits.sigmoid(), roll)
-        return F.binary_cross_entropy_with_logits(logits, roll)
+            losses = F.mse_loss(logits.sigmoid(), roll, reduction="none")
+        else:
+            losses = F.binary_cross_entropy_with_logits(logits, roll, reduction="none")
+        return (losses * (1 + (self.settings.sounding_weight - 1) * roll)).mean()
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """L2 on the dense kernels: l2 * sum(w ** 2) in the loss is Adam's decay of 2 * l2."""

@@ -16,7 +16,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.cqt import CQT
 from pianoscribe.files import read_json
 from pianoscribe.models.store import load_model, model_class, save_model
-from pianoscribe.params import load_params, row
+from pianoscribe.params import SHIPPED_WEIGHTS, load_params, row
 from pianoscribe.shards import Corpus
 from pianoscribe.stages import evaluate, export, train
 from pianoscribe.transcription.onnx_runtime import load_onnx
@@ -65,6 +65,14 @@ def test_dropout_keeps_the_mean_and_l2_reaches_only_dense_kernels():
     decayed, others = model.parameter_groups()
     assert [tuple(p.shape) for p in decayed["params"]] == [(1000, 1200), (200, 1000), (88, 200)]
     assert (decayed["weight_decay"], others.get("weight_decay")) == (2e-4, None)
+
+
+def test_a_row_that_starts_from_the_shipped_model_takes_its_shape():
+    rows = LAYOUT.experiments | {"mine": {"base": "semicrf", "init": "shipped"}}
+    settings = row(LAYOUT.model_copy(update={"experiments": rows}), "mine", "demo").settings
+    shipped = load_model(SHIPPED_WEIGHTS).settings
+    assert (settings.width, settings.dilations) == (shipped.width, shipped.dilations)
+    assert settings.width != row(LAYOUT, "semicrf", "demo").settings.width
 
 
 @pytest.mark.parametrize("loss", ["mse", "bce"])

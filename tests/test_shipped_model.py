@@ -8,7 +8,7 @@ from sounds import RATE, agreement, play
 import pianoscribe
 from pianoscribe import Transcriber
 from pianoscribe.notes import Performance, make_notes
-from pianoscribe.stages.plan import SHIPPED_WEIGHTS
+from pianoscribe.params import SHIPPED_WEIGHTS
 from pianoscribe.synthesis import noises
 
 

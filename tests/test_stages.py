@@ -128,7 +128,7 @@ def test_rows_not_built_here_are_kept_only_while_their_settings_hold(tmp_path):
     for table in Path("results").glob("*.csv"):
         assert (tmp_path / "results" / table.name).read_text() == table.read_text()
     recipe = read_json(Path("plan/tables.json"))
-    recipe["settings"]["experiments"]["tuned"]["steps"] += 1
+    recipe["rows"]["tuned"]["non_default"]["steps"] += 1
     write_json(tmp_path / "edited.json", recipe)
     stage(tmp_path / "edited.json", *rest)
     assert "tuned" not in set(pd.read_csv(tmp_path / "results/notes.csv")["experiment"])

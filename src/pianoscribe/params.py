@@ -17,10 +17,12 @@ from pianoscribe.features.cqt import CQT
 from pianoscribe.models.base import Training
 from pianoscribe.models.store import model_class
 from pianoscribe.settings import Section
+from pianoscribe.tensorfile import read_tensors
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$")]
 Table = dict[str, Any]
 EXPORTABLE = ("chain", "heads")
+SHIPPED_WEIGHTS = sources.PACKAGE / "shipped" / "model.safetensors"
 S = TypeVar("S", bound=Section)
 
 
@@ -122,6 +124,8 @@ def row(layout: Layout, name: str, corpus: str) -> Row:
             if layer.get("steps") and layer.get("epochs"):
                 raise PianoscribeError(f"{where}: give `steps` or `epochs`, not both")
             budget = layer.get("steps") or layer.get("epochs")
+            if layer.get("init") == "shipped":
+                merged |= shipped_shape((merged | layer).get("model"))
             merged |= ({"steps": None, "epochs": None} if budget else {}) | layer
     try:
         schema = model_class(merged.get("model")).Settings
@@ -129,6 +133,12 @@ def row(layout: Layout, name: str, corpus: str) -> Row:
         hint = "" if "model" in merged else f"; a row needs `model` or `base`, not {list(merged)}"
         raise PianoscribeError(f"{where}.model: {error}{hint}") from error
     return Row(tables[name].get("base"), checked(schema, merged, f"{where}."), changed)
+
+
+def shipped_shape(model: Any) -> Table:
+    """A row that fine-tunes then fits whichever model a release ships."""
+    shipped = read_tensors(SHIPPED_WEIGHTS)[1]["settings"]
+    return {key: shipped[key] for key in ("width", "dilations") if model == shipped["model"]}
 
 
 class PerCorpus(Section):

@@ -11,11 +11,10 @@ from typing import Any
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.files import write_json
 from pianoscribe.models.store import model_class
-from pianoscribe.params import Params, Row, load_params
-from pianoscribe.sources import PACKAGE, fingerprint
+from pianoscribe.params import SHIPPED_WEIGHTS, Params, Row, load_params
+from pianoscribe.sources import fingerprint
 
 DOWNLOADS = Path("data")
-SHIPPED_WEIGHTS = PACKAGE / "shipped" / "model.safetensors"
 
 
 def main(params_file: Path, out: Path) -> None:

@@ -46,8 +46,11 @@ def work(built, tmp_path_factory):
         "corpus": "folder",
         "corpora": {"folder": {"reader": "folder", "title": HOSTILE, "path": "mine"}},
         "experiments": {"dnn": PARAMS["experiments"]["dnn"], "tuned": tuned},
-        "ship": ["leg"],
-        "shipping": {"leg": {"base": "tuned", "augment": True, "mix": {"sampled": 1.0}}},
+        "ship": ["leg", "next"],
+        "shipping": {
+            "leg": {"base": "tuned", "augment": True, "mix": {"sampled": 1.0}},
+            "next": {"base": "leg"},
+        },
         "library": {"pianos": "pianos", "rooms": "rooms", "midi": "mine", "held_out": ["unheard"]},
     }
     YAML().dump(params, folder / "params.yaml")
@@ -92,6 +95,11 @@ def test_training_on_a_users_samples():
     assert np.abs(library.pianos[0].sound[: RATE // 20]).max() > 10_000  # The lead-in is gone.
     stage("plan/train/leg/recipe.json", "shards/index.json", "scratch", "leg", "library.npz")
     assert read_json(Path("leg/training.json"))["steps"] == 2
+
+
+def test_each_leg_hears_new_clips():
+    seeds = {read_json(Path(f"plan/train/{leg}/recipe.json"))["seed"] for leg in ("leg", "next")}
+    assert len(seeds) == 2
 
 
 class Page(HTMLParser):

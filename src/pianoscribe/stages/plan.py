@@ -37,7 +37,9 @@ def main(params_file: Path, out: Path) -> None:
         settings = params.rows[name].settings
         model = f"models.{settings.model}"
         runs = {f"{name}-{seed}": seed for seed in layout.seeds}
-        for run, seed in ({name: layout.seeds[0]} if name in layout.ship else runs).items():
+        if name in layout.ship:  # With one seed, every leg would hear the same clips.
+            runs = {name: layout.seeds[0] + list(layout.shipping).index(name)}
+        for run, seed in runs.items():
             init = starting_weights(name, settings.init, out / "train" / run / "init.safetensors")
             values = {"settings": settings.model_dump(), "seed": seed, "init": init}
             recipe(f"train/{run}/recipe", "train", model, **values)

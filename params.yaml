@@ -186,17 +186,25 @@ library:
 shipping:
   leg-1:
     model: semicrf
-    width: 48
+    width: 64
     augment: true
-    mix: {sampled: 0.62, invented: 0.1, no_piano: 0.03}
-    clip_seconds: 3
+    mix: {sampled: 0.65, invented: 0.1, no_piano: 0.03}
+    phone: 0.15
+    contrast_db: 54
+    clip_seconds: 4
     batch: 4
     optimizer: muon
-    learning_rate: 0.007
-    schedule: decay
+    learning_rate: 0.005
     weight_decay: 0.03
     clip_percentile: 90
-    steps: 6000
+    steps: 7000
     check_every: 1000
     dev_batches: 25
     keep: last
+  leg-2:
+    base: leg-1
+    init: work/maps-subset/ship/leg-1/weights.safetensors
+    learning_rate: 0.003
+    schedule: decay
+    settle: 0.15
+    steps: 7000

@@ -51,7 +51,7 @@ def test_a_piano_out_of_tune(piece, cents):
 def test_noises_before_the_playing(piece, noise):
     before = np.concatenate([0.03 * noise(8 * RATE, np.random.default_rng(n)) for n in range(5)])
     found = pianoscribe.transcribe(np.concatenate([before, piece[1]]), RATE)
-    assert (found.notes.onset < 40).sum() <= 5
+    assert (found.notes.onset < 40).sum() <= 1
 
 
 def test_windows_threads_and_runtime_change_nothing(piece):

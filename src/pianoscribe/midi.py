@@ -109,16 +109,21 @@ def midi_bytes(performance: Performance) -> bytes:
             events.append((0, 0, 0xB0, control, 0))
         for on, off in [] if pedal is None else to_ticks(pedal):
             events += [(on, 2, 0xB0, control, 127), (off, 0, 0xB0, control, 0)] * (off > on)
-    track = mido.MidiTrack(
-        [mido.MetaMessage("set_tempo", tempo=DEFAULT_TEMPO), mido.Message("program_change")]
-    )
-    before = 0
-    for tick, _, *data in sorted(events):
-        track.append(mido.Message.from_bytes(data, time=tick - before))
-        before = tick
+    events.sort()
     buffer = io.BytesIO()
-    mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[track]).save(file=buffer)
+    midi = mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[messages(events)])
+    midi.save(file=buffer)
     return buffer.getvalue()
+
+
+def messages(events: list[tuple[int, int, int, int, int]]) -> Iterator[mido.Message]:
+    """One message at a time, since those of a long recital would fill tens of megabytes."""
+    yield mido.MetaMessage("set_tempo", tempo=DEFAULT_TEMPO)
+    yield mido.Message("program_change")
+    before = 0
+    for tick, _, *data in events:
+        yield mido.Message.from_bytes(data, time=tick - before)
+        before = tick
 
 
 def to_ticks(intervals: np.ndarray) -> list[list[int]]:

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -137,8 +138,13 @@ def row(layout: Layout, name: str, corpus: str) -> Row:
 
 def shipped_shape(model: Any) -> Table:
     """A row that fine-tunes then fits whichever model a release ships."""
-    shipped = read_tensors(SHIPPED_WEIGHTS)[1]["settings"]
+    shipped = shipped_settings()
     return {key: shipped[key] for key in ("width", "dilations") if model == shipped["model"]}
+
+
+@cache
+def shipped_settings() -> Table:
+    return read_tensors(SHIPPED_WEIGHTS)[1]["settings"]
 
 
 class PerCorpus(Section):

@@ -86,8 +86,10 @@ def record(
         sound = noises.unit(sound) * np.float32(decibels(level_db))
     for noise, chance in ((noises.hiss, 0.95), (noises.hum, 0.4 if silent else 0.12)):
         if rng.random() < chance:
-            limits = (-50, 2) if silent else (recorder.noise_db, -14)
-            loudness = rng.uniform(*limits) + (0 if silent else level_db)
+            if silent:
+                loudness = rng.uniform(-50, 2)
+            else:
+                loudness = level_db + rng.uniform(recorder.noise_db, -14)
             sound += noise(samples, rng) * np.float32(decibels(loudness))
     if rng.random() < recorder.automatic_gain_chance:
         sound = automatic_gain(sound, rng.uniform(0.3, 0.8), rng.uniform(0.2, 1.5))

@@ -208,3 +208,18 @@ shipping:
     schedule: decay
     settle: 0.15
     steps: 7000
+  leg-3:
+    base: leg-2
+    init: work/maps-subset/ship/leg-2/weights.safetensors
+    phone: 0.2
+    cut: 0.2
+    quirks: 0.35
+    virtuosic: 0.2
+    wettest_db: 12
+    contrast_db: 58
+    onset_weight: 2
+    learning_rate: 0.0025
+    settle: 1
+    side_by_side: 2
+    workers: 2
+    steps: 14000

@@ -47,7 +47,11 @@ def interrupt(run, settings, monkeypatch):
         run(settings)
 
 
-@pytest.mark.parametrize("settings", [DNN, SEMICRF], ids=["adam", "muon"])
+@pytest.mark.parametrize(
+    "settings",
+    [DNN, SEMICRF, SEMICRF | {"side_by_side": 2, "settle": 1.0}],
+    ids=["adam", "muon", "side by side"],
+)
 def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypatch, capsys):
     unbroken = run(settings)
     interrupt(run, settings, monkeypatch)
@@ -60,6 +64,17 @@ def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypat
 def test_batch_norm_stops_adapting_while_a_run_settles(run, tmp_path):
     run(SEMICRF)
     assert load_model(tmp_path / "row/weights.safetensors").trunk.norm.num_batches_tracked == 15
+
+
+def test_batches_side_by_side_give_the_gradient_of_their_mean(built):
+    corpus, cls = Corpus.open(built / "shards/index.json"), model_class("semicrf")
+    model = cls(cls.Settings(**SEMICRF, precision="float32"), corpus.features).eval()
+    data = model.batches(corpus.train, 0, False)
+    batches = list(loop.load(data, range(3), 0, torch.device("cpu")))
+    mean = sum(map(model.loss, batches)) / 3
+    wanted = torch.autograd.grad(mean, list(model.parameters()))
+    assert loop.set_gradients(model, batches) == pytest.approx(mean.item())
+    torch.testing.assert_close([p.grad for p in model.parameters()], list(wanted))
 
 
 def test_data_workers_change_nothing(run, tmp_path):
@@ -129,12 +144,19 @@ def test_events_round_to_frames_and_cross_the_edges():
 
 
 @pytest.mark.parametrize(
-    ("invented", "phone"), [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0)], ids=["corpus", "rendered", "phone"]
+    "settings",
+    [
+        {},
+        {"mix": {"invented": 1.0}},
+        {"phone": 1.0},
+        {"mix": {"invented": 1.0}, "cut": 1.0, "quirks": 1.0, "virtuosic": 1.0},
+    ],
+    ids=["corpus", "rendered", "phone", "hard"],
 )
-def test_augmented_clips_keep_their_labels(built, monkeypatch, invented, phone):
+def test_augmented_clips_keep_their_labels(built, monkeypatch, settings):
     monkeypatch.setattr(sounds, "INVENTED_PIANOS", 1)
     shards = Corpus.open(built / "shards/index.json").train
-    source = sounds.Sounds(sounds.Mix(invented=invented), None, phone)
+    source = sounds.Sounds(sounds.SoundSettings(**settings), None)
     batch = ClipBatches(shards, 0, 16, 64, Spectra(), source)[0]
     track, start, _ = batch["events"].T
     inner = (track % 90 > 25) & (track % 90 < 87) & (start > 4) & (start < 59)

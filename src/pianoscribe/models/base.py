@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from torch import nn
 
 from pianoscribe.features.cqt import CQT
-from pianoscribe.settings import Dropout, Section
+from pianoscribe.settings import Dropout, Section, Share
 from pianoscribe.shards import Shard
 
 Batch = Mapping[str, torch.Tensor]
@@ -29,7 +29,8 @@ class Training(Section):
     schedule: Literal["constant", "decay", "one-cycle"] = "constant"
     weight_decay: NonNegativeFloat = 0.0
     clip_percentile: Annotated[float, Field(gt=0, le=100)] | None = None
-    settle: Dropout = 0.0
+    settle: Share = 0.0
+    side_by_side: PositiveInt = 1
     check_every: PositiveInt | None = None
     dev_batches: PositiveInt | None = None
     patience: PositiveInt | None = None
@@ -44,6 +45,13 @@ class Training(Section):
     def has_budget(self) -> Self:
         if self.steps is None and self.epochs is None:
             raise ValueError("give a budget in `steps` or `epochs`")
+        return self
+
+    @model_validator(mode="after")
+    def repeatable(self) -> Self:
+        """Batches that run at once must not race for running statistics or random numbers."""
+        if self.side_by_side > 1 and (self.settle < 1 or getattr(self, "dropout", 0)):
+            raise ValueError("`side_by_side` needs `settle: 1` and no dropout")
         return self
 
 

@@ -8,26 +8,20 @@ from pydantic import Field, model_validator
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.front import FrontEnd
 from pianoscribe.models.base import Network, Training
-from pianoscribe.settings import Share
 from pianoscribe.shards import Shard
-from pianoscribe.synthesis.render import CONTRAST_DB, LEAST_CONTRAST_DB
 from pianoscribe.training.clips import ClipBatches
-from pianoscribe.training.sounds import Mix, Sounds
+from pianoscribe.training.sounds import Sounds, SoundSettings
 
 
-class EventSettings(Training):
+class EventSettings(Training, SoundSettings):
     clip_seconds: Annotated[float, Field(ge=0.5, le=60)] = 3.0
     augment: bool = False
-    mix: Mix = Mix()
-    phone: Share = 0.0
-    contrast_db: Annotated[float, Field(ge=LEAST_CONTRAST_DB, le=80)] = CONTRAST_DB
 
     @model_validator(mode="after")
-    def mixable(self) -> Self:
-        if (total := sum(self.mix.model_dump().values())) > 1 + 1e-9:
-            raise ValueError("the shares of `mix` add up to more than 1")
-        if (total or self.phone) and not self.augment:
-            raise ValueError("`mix` and `phone` need `augment: true`")
+    def augmented(self) -> Self:
+        mixed = any(self.mix.model_dump().values())
+        if (mixed or self.phone or self.cut) and not self.augment:
+            raise ValueError("`mix`, `phone` and `cut` need `augment: true`")
         return self
 
 
@@ -44,7 +38,5 @@ class EventNetwork(Network):
         settings = self.settings
         if training and settings.mix.sampled and not library:
             raise PianoscribeError("`mix.sampled` needs the library: put the row under `shipping`")
-        sounds = None
-        if training and settings.augment:
-            sounds = Sounds(settings.mix, library, settings.phone, settings.contrast_db)
+        sounds = Sounds(settings, library) if training and settings.augment else None
         return ClipBatches(shards, seed, settings.batch, self.clip_frames, self.front, sounds)

@@ -1,18 +1,30 @@
 """Our trunk under the linear-time semi-CRF: a score for onset, offset and inside at each frame."""
 
+from dataclasses import replace
+
+import torch
+from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from pianoscribe.crf.linear import LinearSemiCRF
 from pianoscribe.features.cqt import CQT
 from pianoscribe.models.base import Batch
 from pianoscribe.models.trunk import TrunkNetwork, TrunkSettings, attribute_loss
+from pianoscribe.notes import KEYS, TRACKS
+
+FORCED = 100.0
+"""Added to a score or taken from it, this leaves the CRF no choice."""
+
+
+class ChainSettings(TrunkSettings):
+    onset_weight: NonNegativeFloat = 0.0
 
 
 class Model(TrunkNetwork):
-    Settings = TrunkSettings
+    Settings = ChainSettings
     decoding = "chain"
 
-    def __init__(self, settings: TrunkSettings, features: CQT) -> None:
+    def __init__(self, settings: ChainSettings, features: CQT) -> None:
         super().__init__(settings, features, biases=[-4.0, -2.0, -0.2])
 
     def loss(self, batch: Batch) -> Tensor:
@@ -20,4 +32,18 @@ class Model(TrunkNetwork):
         onset, offset, inside = (outputs[..., index].contiguous() for index in range(3))
         crf = LinearSemiCRF(onset, offset, inside[:-1], free_ends=True)
         likelihood = (crf.log_likelihood(batch["events"]) * batch["known"]).sum()
+        if weight := self.settings.onset_weight:
+            keys = onset_log_likelihood(crf, batch["events"]).view(-1, TRACKS)[:, :KEYS]
+            likelihood = likelihood + weight * keys.sum()
         return (attribute_loss(outputs, batch) - likelihood) / batch["input"].shape[:2].numel()
+
+
+def onset_log_likelihood(crf: LinearSemiCRF, events: Tensor) -> Tensor:
+    """(tracks,): the log-probability of these onsets and no others, wherever the events end.
+
+    Most of the full likelihood is spent on ends, though a missed note matters more.
+    """
+    track, start, _ = events[events[:, 1] >= 0].T
+    struck = torch.zeros_like(crf.onset).index_put_((start, track), crf.onset.new_ones(()))
+    given = replace(crf, onset=crf.onset + FORCED * (2 * struck - 1))
+    return given.log_partition() - FORCED * struck.sum(0) - crf.log_partition()

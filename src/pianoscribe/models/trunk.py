@@ -32,10 +32,25 @@ class TrunkSettings(EventSettings):
     dilations: Annotated[list[PositiveInt], Field(min_length=2)] = [1, 2, 4, 8, 1, 2]
 
 
-def unit(inputs: int, outputs: int, kernel: tuple[int, int], dilation: int = 1) -> nn.Sequential:
-    padding = (kernel[0] // 2 * dilation, kernel[1] // 2)
-    convolution = nn.Conv2d(inputs, outputs, kernel, 1, padding, (dilation, 1), bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+class Unit(nn.Sequential):
+    """Convolution, batch norm and ReLU."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: tuple[int, int], dilation: int = 1
+    ) -> None:
+        padding = (kernel[0] // 2 * dilation, kernel[1] // 2)
+        convolution = nn.Conv2d(inputs, outputs, kernel, 1, padding, (dilation, 1), bias=False)
+        super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+    def forward(self, input: Tensor) -> Tensor:
+        convolution, norm, _ = self
+        if norm.training:
+            return super().forward(input)
+        # Fixed statistics fold into the weights, which saves two passes over the activations.
+        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        weight = convolution.weight * scale[:, None, None, None]
+        bias = norm.bias - norm.running_mean * scale
+        return F.conv2d(input, weight, bias, 1, convolution.padding, convolution.dilation).relu_()
 
 
 class Block(nn.Module):
@@ -43,7 +58,7 @@ class Block(nn.Module):
 
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
-        self.look = unit(width, width, (3, 1), dilation)
+        self.look = Unit(width, width, (3, 1), dilation)
         self.write = nn.Conv2d(width, width, 1, bias=False)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -57,7 +72,7 @@ class Exchange(nn.Module):
 
     def __init__(self, width: int, channels: int) -> None:
         super().__init__()
-        self.read = unit(width, channels, (1, 1))
+        self.read = Unit(width, channels, (1, 1))
         self.weights = nn.Parameter(torch.randn(channels * (2 * KEYS - 1)) * 0.02)
         self.write = nn.Conv2d(channels, width, 1, bias=False)
         keys = torch.arange(KEYS)
@@ -74,7 +89,7 @@ class Trunk(nn.Module):
     def __init__(self, width: int, dilations: list[int], outputs: int) -> None:
         super().__init__()
         half, summary = width // 2, 3 * width // 2
-        self.local = nn.Sequential(unit(spectra.CHANNELS, width, (3, 3)), unit(width, half, (1, 1)))
+        self.local = nn.Sequential(Unit(spectra.CHANNELS, width, (3, 3)), Unit(width, half, (1, 1)))
         self.partials = nn.ModuleList(
             nn.Conv2d(half, width, (1, count), dilation=(1, step), bias=False)
             for _, step, count in PARTIALS
@@ -87,9 +102,9 @@ class Trunk(nn.Module):
         ]
         self.early = nn.Sequential(*stages[: len(stages) // 2])
         self.late = nn.Sequential(*stages[len(stages) // 2 :])
-        self.gather = unit(width, width // 4, (1, 1))
+        self.gather = Unit(width, width // 4, (1, 1))
         self.summary = nn.Sequential(
-            unit(4 * (width // 4) + 7 * half, summary, (1, 1)),
+            Unit(4 * (width // 4) + 7 * half, summary, (1, 1)),
             *[Block(summary, dilation) for dilation in SUMMARY_DILATIONS],
         )
         self.feedback = nn.Conv2d(summary, width, 1)

@@ -40,7 +40,7 @@ def main(
     summary = {
         "steps": progress.step,
         "kept_step": progress.curve[kept]["step"],
-        "epochs": round(progress.step / len(data), 2),
+        "epochs": round(progress.step * settings.side_by_side / len(data), 2),
         "parameters": sum(parameter.numel() for parameter in model.parameters()),
         "seconds": round(progress.seconds, 1),
         "device": device.type,

@@ -16,13 +16,14 @@ ROOM_SAMPLES = int(1.5 * SAMPLE_RATE)
 
 @dataclass(frozen=True)
 class Recorder:
-    """The lower ends of what `record` draws, and the chances of two faults."""
+    """The lower ends of what `record` draws, the chances of two faults, and one upper end."""
 
     wet_db: float
     noise_db: float
     bass_cut_hz: float
     bass_cut_chance: float
     automatic_gain_chance: float
+    wettest_db: float = 5.0
 
 
 ANY_RECORDER = Recorder(-18, -58, 50, 0.3, 0.12)
@@ -81,7 +82,8 @@ def record(
             loudness = rng.uniform(-20, 5) if silent else level_db + rng.uniform(-30, -8)
             sound += noise(samples, rng) * np.float32(decibels(loudness))
     room = rooms[int(rng.integers(len(rooms)))]
-    sound = reverberate(sound, room, rng.uniform(recorder.wet_db, 5), microphone(recorder, rng))
+    wet_db = rng.uniform(recorder.wet_db, recorder.wettest_db)
+    sound = reverberate(sound, room, wet_db, microphone(recorder, rng))
     if not silent:
         sound = noises.unit(sound) * np.float32(decibels(level_db))
     for noise, chance in ((noises.hiss, 0.95), (noises.hum, 0.4 if silent else 0.12)):

@@ -1,8 +1,19 @@
 """Seeded music: little pieces for the demo, and exercises on what real repertoire seldom asks."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 
-from pianoscribe.notes import KEYS, LOWEST_PITCH, Performance, make_notes, on_keyboard
+from pianoscribe.notes import (
+    KEYS,
+    LOWEST_PITCH,
+    Performance,
+    make_notes,
+    next_strike,
+    on_keyboard,
+    select,
+)
 
 SCALES = ((0, 2, 4, 5, 7, 9, 11), (0, 2, 3, 5, 7, 8, 11))
 NEXT_CHORDS = ((1, 3, 4, 5), (4, 6), (3, 5), (0, 1, 4), (0, 5), (1, 3), (0, 2))
@@ -82,6 +93,39 @@ def exercise(seconds: float, rng: np.random.Generator) -> Performance:
         sustain += [(began + 0.05, time + 0.1)] * (rng.random() < 0.3)
         time += 0.1 + rng.exponential(0.3)
     return performance(rows, sustain, [])
+
+
+def flourish(seconds: float, rng: np.random.Generator) -> Performance:
+    """Two hands at their fastest, often at the keyboard's ends, and often under the pedal."""
+    rows: list[Row] = []
+    for end in (LOWEST_PITCH, LOWEST_PITCH + KEYS - 1):
+        time = rng.uniform(0, 1)
+        while time < seconds:
+            root = end + rng.integers(-2, 3) if rng.random() < 0.2 else rng.integers(36, 100)
+            count, size = int(rng.integers(6, 30)), int(rng.integers(1, 5))
+            cell = np.cumsum(rng.choice([1, 1, 2, 2, 3, 4, 5, 12], size))
+            figures = (
+                np.resize(rng.permutation(cell - cell[size // 2]), count),  # Repeats and tremolos.
+                np.cumsum(np.resize(np.diff(cell, prepend=0), count)) * rng.choice([-1, 1]),
+                np.zeros(2, int),
+            )
+            kind = rng.choice(3, p=[0.5, 0.2, 0.3])
+            # No action repeats a key much more than twelve times a second.
+            least = (max(0.09 / size, 0.03), 0.025, 0.3)[kind]
+            gap, touch = least * rng.uniform(1, 2.5), rng.uniform(0.5, 1.6 if size > 1 else 0.7)
+            force, evenness = rng.uniform(30, 100), rng.uniform(4, 12)
+            for interval in figures[kind]:
+                onset = time + rng.normal(0, min(0.15 * gap, 0.015))
+                length = max(gap * touch, 0.03)
+                rows.append((onset, onset + length, root + interval, rng.normal(force, evenness)))
+                time += gap
+            time += rng.exponential(0.6)
+    changes = np.cumsum(rng.uniform(0.5, 3, int(2 * seconds) + 2)) - 2
+    sustain = [(down + 0.15, up) for down, up in pairwise(changes) if rng.random() < 0.5]
+    played = performance(rows, sustain, [])
+    # Where the hands meet on a key, only the later strike counts.
+    apart = next_strike(played.notes) - played.notes.onset > 0.06
+    return replace(played, notes=select(played.notes, apart))
 
 
 def performance(

@@ -7,11 +7,13 @@ from scipy import fft
 from pianoscribe.audio import SAMPLE_RATE
 from pianoscribe.notes import Performance, next_strike
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano, decibels, hertz
+from pianoscribe.synthesis.quirks import with_quirks
 from pianoscribe.synthesis.strings import ring
 
-CONTROLS = "speed strike gain bright split decay damping damped freed restruck"
+CONTROLS = "speed strike gain bright split decay damping damped freed restruck rise shed gone"
 VOICE = np.dtype([("first", "i8"), ("length", "i8"), *((name, "f8") for name in CONTROLS.split())])
-"""Times are in output samples, and rates are for each sample."""
+"""Times are in output samples, and rates are for each sample. A voice fades in over `rise`. When it
+is `restruck` it loses up to `shed` nepers, and the rest from the time `gone`."""
 LEAST_CONTRAST_DB, CONTRAST_DB = 32, 46
 """The range of a piano's rise in level over a tenfold rise in velocity."""
 
@@ -22,18 +24,23 @@ def render(
     samples: int,
     rng: np.random.Generator,
     contrast_db: float = CONTRAST_DB,
+    quirky: bool = False,
 ) -> np.ndarray:
     """Dry 16 kHz audio from time zero. Notes struck before that are heard at their proper age."""
     out = np.zeros(samples, np.float32)
     sustain = np.empty((0, 2)) if performance.sustain is None else performance.sustain
     if len(performance.notes):
-        mix(out, piano.sound, voices(performance, sustain, piano, contrast_db, rng))
+        played = voices(performance, sustain, piano, contrast_db, rng)
+        mix(out, piano.sound, with_quirks(played, performance.notes, rng) if quirky else played)
     level = out.std()
     if len(sustain) and rng.random() < 0.85:
         out += resonance(out, sustain, rng)
     add_thumps(out, sustain.ravel(), level * decibels(rng.uniform(-35, -8)), 250, rng)
     releases = performance.notes.offset[~np.isin(performance.notes.offset, sustain[:, 1])]
     add_thumps(out, releases + 0.03, level * decibels(rng.uniform(-45, -20)), 1500, rng)
+    if quirky:  # A key meets its bed at about the time that its hammer meets the string.
+        landings = performance.notes.onset + rng.normal(0, 0.008, len(performance.notes))
+        add_thumps(out, landings, level * decibels(rng.uniform(-35, -8)), 900, rng)
     return out
 
 
@@ -84,6 +91,8 @@ def voices(
         np.maximum(notes.offset + delay, notes.onset + 0.03) * SAMPLE_RATE,
         (next_press + 0.02) * SAMPLE_RATE,
         next_strike(notes) * SAMPLE_RATE,
+        np.full(count, 1e-3),
+        *np.full((2, count), np.inf),
     )
     return np.asarray(np.rec.fromarrays(list(columns), dtype=VOICE))
 
@@ -96,11 +105,12 @@ def mix(out: np.ndarray, sound: np.ndarray, voices: np.ndarray) -> None:
         wave = sound[voice.first : voice.first + voice.length]
         begin = max(0, int(np.ceil(voice.strike + 1 / voice.speed)) + 1)
         end = min(len(out), int(voice.strike + (voice.length - 4) / voice.speed))
-        low = 0.0
+        low, steepness = 0.0, 1 / voice.rise
         for start in range(begin, end, block):
             damped = max(0.0, min(start, voice.freed) - voice.damped) * voice.damping
             # A hammer that meets a ringing string takes over from most of its motion.
-            lost = damped + max(0.0, start - voice.restruck) / 400
+            lost = damped + min(max(0.0, start - voice.restruck) / 400, voice.shed)
+            lost += max(0.0, start - voice.gone) / 800
             if lost > 8:
                 break
             low_gain = voice.gain * np.exp(-lost - (start - voice.strike) * voice.decay)
@@ -113,6 +123,7 @@ def mix(out: np.ndarray, sound: np.ndarray, voices: np.ndarray) -> None:
                 c, d = float(wave[i + one]), float(wave[i + one + one])
                 curve = 2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a)
                 value = b + 0.5 * x * (c - a + x * curve)
+                value *= min((index - voice.strike) * steepness, 1.0)
                 low += voice.split * (value - low)
                 out[index] += low * low_gain + (value - low) * high_gain
 

@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.models.base import Batch, Batches, Network, Training
 from pianoscribe.progress import progress_bar
 from pianoscribe.training.checkpoint import Checkpoint, Progress
-from pianoscribe.training.machine import has_bfloat16
+from pianoscribe.training.machine import has_bfloat16, set_up
 from pianoscribe.training.optimizer import Optimizer
 
 SAVE_SECONDS = 60
@@ -28,16 +29,18 @@ def train(
     """Train to the budget or until the dev loss stalls, and leave the kept weights in `model`."""
     settings: Training = model.settings
     device = next(model.parameters()).device
-    budget = settings.steps or (settings.epochs or 0) * len(data)
-    check_every = settings.check_every or len(data)
+    epoch = -(-len(data) // settings.side_by_side)
+    budget = settings.steps or (settings.epochs or 0) * epoch
+    check_every = settings.check_every or epoch
     optimizer = Optimizer(model)
     checkpoint = Checkpoint(checkpoint_file, model, optimizer)
     progress, kept = checkpoint.restore()
-    mixed = partial(torch.autocast, device.type, torch.bfloat16, uses_bfloat16(settings, device))
     name = checkpoint_file.name.split(".")[0]
     bar = progress_bar(desc=name, total=budget, initial=progress.step, unit="step")
     saved = time.monotonic()
-    for batch in load(data, range(progress.step, budget), settings.workers, device):
+    remaining = range(progress.step * settings.side_by_side, budget * settings.side_by_side)
+    loaded = load(data, remaining, settings.workers, device)
+    for batches in zip(*[loaded] * settings.side_by_side, strict=True):
         if settings.patience and progress.checks_since_best >= settings.patience:
             break
         reseed(seed, progress.step, device)
@@ -45,21 +48,17 @@ def train(
             group["lr"] = settings.learning_rate * pace(settings.schedule, progress.step, budget)
         if progress.step >= (1 - settings.settle) * budget:
             freeze_norms(model)
-        with mixed():
-            loss = model.loss(batch)
-        optimizer.zero_grad()
-        loss.backward()
+        loss = set_gradients(model, batches)
         if settings.clip_percentile:
             clip(model, progress.norms, settings.clip_percentile)
         optimizer.step()
         progress.step += 1
-        progress.loss_sum += loss.item()
+        progress.loss_sum += loss
         if not math.isfinite(progress.loss_sum):
             raise PianoscribeError(f"training diverged at step {progress.step}; lower the rate")
         bar.update()
         if checked := progress.step % check_every == 0 or progress.step == budget:
-            with mixed():
-                add_point(progress, dev_loss(model, dev, device))
+            add_point(progress, dev_loss(model, dev, device))
             bar.set_postfix(progress.curve[-1], refresh=False)
             if settings.keep == "last" or progress.checks_since_best == 0:
                 kept = {name: value.clone() for name, value in model.state_dict().items()}
@@ -70,6 +69,38 @@ def train(
     bar.close()
     model.load_state_dict(kept)
     return progress
+
+
+def set_gradients(model: Network, batches: Sequence[Batch]) -> float:
+    """Leave the gradients of the batches' mean loss in the model, and return that loss.
+
+    A thread for each batch scales better on a CPU than splitting every operation among threads.
+    """
+    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
+
+    def differentiate(batch: Batch) -> tuple[float, Sequence[torch.Tensor]]:
+        loss = loss_of(model, batch) / len(batches)
+        gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
+        return loss.item(), gradients
+
+    others = helpers(len(batches) - 1).map(differentiate, batches[1:]) if batches[1:] else ()
+    losses, gradients = zip(differentiate(batches[0]), *others, strict=True)
+    for parameter, first, *rest in zip(parameters, *gradients, strict=True):
+        # Fused Adam pairs elements by their place in memory, so the layouts must agree.
+        parameter.grad = torch.empty_like(parameter).copy_(sum(rest, first))
+    return sum(losses)
+
+
+@cache
+def helpers(count: int) -> ThreadPoolExecutor:
+    """Threads that last, because each keeps its own compiled convolutions."""
+    return ThreadPoolExecutor(count, initializer=set_up, initargs=(torch.get_num_threads(),))
+
+
+def loss_of(model: Network, batch: Batch) -> torch.Tensor:
+    device = next(model.parameters()).device
+    with torch.autocast(device.type, torch.bfloat16, uses_bfloat16(model.settings, device)):
+        return model.loss(batch)
 
 
 def uses_bfloat16(settings: Training, device: torch.device) -> bool:
@@ -116,7 +147,7 @@ def dev_loss(model: Network, dev: Batches, device: torch.device) -> float:
     steps = range(min(len(dev), model.settings.dev_batches or len(dev)))
     model.eval()
     with torch.no_grad():
-        losses = [model.loss(batch).item() for batch in load(dev, steps, 0, device)]
+        losses = [loss_of(model, batch).item() for batch in load(dev, steps, 0, device)]
     model.train()
     return float(np.mean(losses))
 

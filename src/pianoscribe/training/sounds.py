@@ -3,19 +3,22 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Annotated, Self
 
 import numpy as np
 import soxr
+from pydantic import Field, model_validator
 
 from pianoscribe.audio import SAMPLE_RATE, STANDARD_LEVEL
 from pianoscribe.notes import Performance, clip_at_restrike, make_notes, on_keyboard
 from pianoscribe.settings import Section, Share
 from pianoscribe.shards import Shard
 from pianoscribe.synthesis import acoustics
-from pianoscribe.synthesis.compose import exercise
+from pianoscribe.synthesis.compose import exercise, flourish
 from pianoscribe.synthesis.library import Library
-from pianoscribe.synthesis.render import CONTRAST_DB, render
+from pianoscribe.synthesis.render import CONTRAST_DB, LEAST_CONTRAST_DB, render
 from pianoscribe.synthesis.strings import invent_piano
+from pianoscribe.training.cuts import cut
 
 INVENTED_PIANOS, INVENTED_ROOMS = 12, 60
 FIRST_SEED = 1000
@@ -34,21 +37,40 @@ class Mix(Section):
     invented: Share = 0.0
     no_piano: Share = 0.0
 
+    @model_validator(mode="after")
+    def fits(self) -> Self:
+        if sum(self.model_dump().values()) > 1 + 1e-9:
+            raise ValueError("the shares add up to more than 1")
+        return self
+
+
+class SoundSettings(Section):
+    """docs/experiments.md explains them."""
+
+    mix: Mix = Mix()
+    phone: Share = 0.0
+    cut: Share = 0.0
+    quirks: Share = 0.0
+    virtuosic: Share = 0.0
+    wettest_db: Annotated[float, Field(ge=acoustics.PHONE.wet_db, le=30)] = (
+        acoustics.Recorder.wettest_db
+    )
+    contrast_db: Annotated[float, Field(ge=LEAST_CONTRAST_DB, le=80)] = CONTRAST_DB
+
+
+def happens(chance: float, rng: np.random.Generator) -> bool:
+    """A chance of zero draws nothing, so a setting that is off leaves the clips as they are."""
+    return bool(chance) and rng.random() < chance
+
 
 class Sounds:
-    def __init__(
-        self,
-        mix: Mix,
-        library_file: Path | None,
-        phone: float = 0.0,
-        contrast_db: float = CONTRAST_DB,
-    ) -> None:
-        self.mix, self.phone, self.contrast_db = mix, phone, contrast_db
+    def __init__(self, settings: SoundSettings, library_file: Path | None) -> None:
+        self.settings, self.mix = settings, settings.mix
         self.library = Library.load(library_file) if library_file else Library([], [], [])
         self.rooms = [acoustics.invent_room(FIRST_SEED + n) for n in range(INVENTED_ROOMS)]
         for stretch in np.geomspace(0.7, 1.4, 6):
             self.rooms += [acoustics.reflections(room, stretch) for room in self.library.rooms]
-        seeds = range(FIRST_SEED, FIRST_SEED + INVENTED_PIANOS) if mix.invented else ()
+        seeds = range(FIRST_SEED, FIRST_SEED + INVENTED_PIANOS) if self.mix.invented else ()
         self.invented = [invent_piano(seed) for seed in seeds]
 
     def draw(self, shard: Shard, start: int, samples: int, rng: np.random.Generator) -> Clip:
@@ -64,26 +86,32 @@ class Sounds:
             weights = np.sqrt([len(piano.table) for piano in pianos])
             piano = pianos[rng.choice(len(pianos), p=weights / weights.sum())]
             labels = self.music(shard, length / SAMPLE_RATE, rng)
-            dry = render(labels, piano, length, rng, self.contrast_db)
+            quirky = happens(self.settings.quirks, rng)
+            dry = render(labels, piano, length, rng, self.settings.contrast_db, quirky)
             level_db += (labels.notes.velocity.mean() - 68) * 0.3 - 1 if len(labels.notes) else 0
         else:
             dry, labels = transposed(shard, start - LEAD, length, rng)
             level_db += 20 * np.log10(dry.std() / STANDARD_LEVEL + 1e-3)
-        by_phone = self.phone and rng.random() < self.phone
-        recorder = acoustics.PHONE if by_phone else acoustics.ANY_RECORDER
+        recorder = acoustics.PHONE if happens(self.settings.phone, rng) else acoustics.ANY_RECORDER
+        recorder = replace(recorder, wettest_db=self.settings.wettest_db)
         sound = acoustics.record(dry, level_db, self.rooms, recorder, rng)
-        return sound[LEAD:], labels.excerpt(LEAD / SAMPLE_RATE, np.inf)
+        clip = sound[LEAD:], labels.excerpt(LEAD / SAMPLE_RATE, np.inf)
+        return cut(*clip, rng) if happens(self.settings.cut, rng) else clip
 
     def music(self, shard: Shard, seconds: float, rng: np.random.Generator) -> Performance:
         """A passage of the library's or the corpus's music, varied, or an exercise."""
-        if rng.random() < 0.15:
-            return exercise(seconds + 2, rng).sounding().excerpt(2, seconds + 2)
+        virtuosic = happens(self.settings.virtuosic, rng)
+        if rng.random() < (0.4 if virtuosic else 0.15):
+            invented = (flourish if virtuosic else exercise)(seconds + 2, rng)
+            return invented.sounding().excerpt(2, seconds + 2)
         music = self.library.music
         # The longer of two is taken, which weighs pieces roughly by their number of notes.
         drawn = [music[i] for i in rng.integers(len(music), size=2)] if music else [labels(shard)]
         piece = max(drawn, key=lambda piece: len(piece.notes))
         speed = rng.uniform(0.75, 1.25)
         start = rng.uniform(-2, piece.notes.offset.max(initial=0))
+        if virtuosic and len(piece.notes):  # Starting at a note favours the busy passages.
+            speed, start = speed * 1.3, rng.choice(piece.notes.onset) - seconds / 2
         passage = piece.excerpt(start - MEMORY_SECONDS, start + seconds * speed, speed)
         return vary(shifted(passage, -MEMORY_SECONDS / speed), rng)
 

@@ -1,0 +1,34 @@
+"""Clips that begin or end as files do: abruptly, next to digital silence."""
+
+import numpy as np
+
+from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.notes import Performance, select
+
+GRACE_SECONDS = 0.03
+"""A note struck this long before a recording begins still counts as struck at its start."""
+
+
+def cut(
+    sound: np.ndarray, played: Performance, rng: np.random.Generator
+) -> tuple[np.ndarray, Performance]:
+    """Silence the clip's start, its end or both. Notes that only ring on lose their labels."""
+    seconds, side = len(sound) / SAMPLE_RATE, rng.random()
+    start, end = -np.inf, np.inf
+    if side < 0.7:
+        start = rng.uniform(0.15, 0.55)
+        later = played.notes.onset[played.notes.onset > start].min(initial=np.inf)
+        if later < 1.2 and rng.random() < 0.3:  # Trimmed to its first note.
+            start = later - rng.uniform(0, 0.01)
+    if side > 0.5:
+        end = seconds - 0.13 - rng.exponential(0.08)
+    time = np.arange(len(sound), dtype=np.float32) / SAMPLE_RATE
+    sound = sound * (time >= start) * ((end - time) / 0.02).clip(0, 1)
+    onset = played.notes.onset
+    notes = select(played.notes, (onset >= start - GRACE_SECONDS) & (onset < end - 0.01))
+    notes.onset, notes.offset = notes.onset.clip(start), notes.offset.clip(start, end)
+    pedals = (
+        None if p is None else p[(p[:, 1] > start) & (p[:, 0] < end)].clip(start, end)
+        for p in (played.sustain, played.soft)
+    )
+    return sound.astype(np.float32), Performance(notes, *pedals)

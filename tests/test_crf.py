@@ -6,6 +6,7 @@ import torch
 from pianoscribe.crf import chain
 from pianoscribe.crf.general import SemiCRF
 from pianoscribe.crf.linear import LinearSemiCRF, make_chain, solve
+from pianoscribe.models.semicrf import onset_log_likelihood
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
@@ -99,6 +100,16 @@ def test_linear_equals_general(frames, device):
     names = ("onset", "offset", "inside", "skip", "single")
     expected = torch.autograd.grad(general.log_partition().sum(), scores)
     torch.testing.assert_close(linear.marginals(), dict(zip(names, expected, strict=True)))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_the_onsets_likelihood_sums_over_every_choice_of_ends(device):
+    crf = LinearSemiCRF(*factors(0, 5, 1, device=device)[:3], free_ends=True)
+    heads = [[], [(-1, 0)], [(-1, 1)]]
+    choices = [[*h, (1, a), (3, b)] for h in heads for a in (2, 3) for b in (4, 5)]
+    each = torch.cat([crf.log_likelihood(rows(events, device=device)) for events in choices])
+    found = onset_log_likelihood(crf, rows(choices[-1], device=device))
+    assert found.item() == pytest.approx(each.logsumexp(0).item())
 
 
 def test_the_gpus_recursion_equals_the_compiled_one():

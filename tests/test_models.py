@@ -16,6 +16,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.cqt import CQT
 from pianoscribe.files import read_json
 from pianoscribe.models.store import load_model, model_class, save_model
+from pianoscribe.models.trunk import Unit
 from pianoscribe.params import SHIPPED_WEIGHTS, load_params, row
 from pianoscribe.shards import Corpus
 from pianoscribe.stages import evaluate, export, train
@@ -55,6 +56,14 @@ def test_shared_convolutions_equal_each_window_alone(name):
     torch.testing.assert_close(
         model(runs).flatten(0, 1), plain(windows(runs, model.settings.window))
     )
+
+
+def test_a_folded_batch_norm_computes_the_same():
+    unit, x = Unit(4, 8, (3, 3), 2), torch.randn(2, 4, 9, 5)
+    for parameter in unit.parameters():
+        torch.nn.init.normal_(parameter)
+    unit(3 * x + 1)
+    torch.testing.assert_close(unit.eval()(x), torch.nn.Sequential(*unit)(x), atol=1e-4, rtol=1e-4)
 
 
 def test_dropout_keeps_the_mean_and_l2_reaches_only_dense_kernels():

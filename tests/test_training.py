@@ -13,7 +13,7 @@ from pianoscribe.models.store import load_model, model_class
 from pianoscribe.notes import SUSTAIN, Performance, make_notes
 from pianoscribe.shards import Corpus
 from pianoscribe.stages import train
-from pianoscribe.training import loop, sounds
+from pianoscribe.training import gradients, loop, sounds
 from pianoscribe.training.clips import ClipBatches, events_of
 from pianoscribe.training.order import Order
 
@@ -73,7 +73,7 @@ def test_batches_side_by_side_give_the_gradient_of_their_mean(built):
     batches = list(loop.load(data, range(3), 0, torch.device("cpu")))
     mean = sum(map(model.loss, batches)) / 3
     wanted = torch.autograd.grad(mean, list(model.parameters()))
-    assert loop.set_gradients(model, batches) == pytest.approx(mean.item())
+    assert gradients.set_gradients(model, batches) == pytest.approx(mean.item())
     torch.testing.assert_close([p.grad for p in model.parameters()], list(wanted))
 
 

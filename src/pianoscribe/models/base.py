@@ -50,7 +50,7 @@ class Training(Section):
     @model_validator(mode="after")
     def repeatable(self) -> Self:
         """Batches that run at once must not race for running statistics or random numbers."""
-        if self.side_by_side > 1 and (self.settle < 1 or getattr(self, "dropout", 0)):
+        if self.side_by_side > 1 and (self.settle < 1 or getattr(self, "dropout", 0) > 0):
             raise ValueError("`side_by_side` needs `settle: 1` and no dropout")
         return self
 

@@ -43,7 +43,8 @@ class Unit(nn.Sequential):
         super().__init__(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
     def forward(self, input: Tensor) -> Tensor:
-        convolution, norm, _ = self
+        convolution: Any = self[0]
+        norm: Any = self[1]
         if norm.training:
             return super().forward(input)
         # Fixed statistics fold into the weights, which saves two passes over the activations.

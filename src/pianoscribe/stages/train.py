@@ -12,7 +12,8 @@ from pianoscribe.models.base import Network
 from pianoscribe.models.store import load_model, model_class, save_model
 from pianoscribe.shards import Corpus
 from pianoscribe.training import machine
-from pianoscribe.training.loop import train, uses_bfloat16
+from pianoscribe.training.gradients import uses_bfloat16
+from pianoscribe.training.loop import train
 
 
 def main(

@@ -16,7 +16,7 @@ ROOM_SAMPLES = int(1.5 * SAMPLE_RATE)
 
 @dataclass(frozen=True)
 class Recorder:
-    """The lower ends of what `record` draws, the chances of two faults, and one upper end."""
+    """The lower ends of what `record` draws, the chances of two faults, and the room's limit."""
 
     wet_db: float
     noise_db: float

@@ -223,3 +223,10 @@ shipping:
     side_by_side: 2
     workers: 2
     steps: 14000
+  leg-4:
+    base: leg-3
+    init: work/maps-subset/ship/leg-3/weights.safetensors
+    mix: {sampled: 0.55, invented: 0.2, no_piano: 0.03}
+    lone_notes: 0.12
+    learning_rate: 0.0005
+    steps: 1400

@@ -128,6 +128,21 @@ def flourish(seconds: float, rng: np.random.Generator) -> Performance:
     return replace(played, notes=select(played.notes, apart))
 
 
+def lone_notes(seconds: float, rng: np.random.Generator) -> Performance:
+    """One note at a time, mostly in the outer octaves, where a lone note is most like a knock."""
+    rows: list[Row] = []
+    time, force, pace = rng.uniform(0, 1), rng.uniform(35, 100), rng.uniform(0.3, 1.2)
+    pitches = LOWEST_PITCH + np.arange(KEYS)
+    weights = np.interp(pitches, [21, 33, 72, 90], [3, 1, 1, 5])
+    pitch = rng.choice(pitches, p=weights / weights.sum())
+    while time < seconds:
+        gap = pace * rng.uniform(0.7, 1.4)
+        key = np.clip(pitch + rng.integers(-4, 5), pitches[0], pitches[-1])
+        rows.append((time, time + gap * rng.uniform(0.3, 1), key, rng.normal(force, 8)))
+        time += gap
+    return performance(rows, [], [])
+
+
 def performance(
     rows: list[Row], sustain: list[tuple[float, float]], soft: list[tuple[float, float]]
 ) -> Performance:

@@ -14,7 +14,7 @@ from pianoscribe.notes import Performance, clip_at_restrike, make_notes, on_keyb
 from pianoscribe.settings import Section, Share
 from pianoscribe.shards import Shard
 from pianoscribe.synthesis import acoustics
-from pianoscribe.synthesis.compose import exercise, flourish
+from pianoscribe.synthesis.compose import exercise, flourish, lone_notes
 from pianoscribe.synthesis.library import Library
 from pianoscribe.synthesis.render import CONTRAST_DB, LEAST_CONTRAST_DB, render
 from pianoscribe.synthesis.strings import invent_piano
@@ -52,6 +52,7 @@ class SoundSettings(Section):
     cut: Share = 0.0
     quirks: Share = 0.0
     virtuosic: Share = 0.0
+    lone_notes: Share = 0.0
     wettest_db: Annotated[float, Field(ge=acoustics.PHONE.wet_db, le=30)] = (
         acoustics.Recorder.wettest_db
     )
@@ -100,6 +101,8 @@ class Sounds:
 
     def music(self, shard: Shard, seconds: float, rng: np.random.Generator) -> Performance:
         """A passage of the library's or the corpus's music, varied, or an exercise."""
+        if happens(self.settings.lone_notes, rng):
+            return lone_notes(seconds + 2, rng).excerpt(2, seconds + 2)
         virtuosic = happens(self.settings.virtuosic, rng)
         if rng.random() < (0.4 if virtuosic else 0.15):
             invented = (flourish if virtuosic else exercise)(seconds + 2, rng)

@@ -230,3 +230,9 @@ shipping:
     lone_notes: 0.12
     learning_rate: 0.0005
     steps: 1400
+  leg-5:
+    base: leg-4
+    init: work/maps-subset/ship/leg-4/weights.safetensors
+    line_out: 0.25
+    lone_notes: 0.2
+    steps: 700

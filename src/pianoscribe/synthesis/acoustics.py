@@ -101,6 +101,12 @@ def record(
     return (sound * STANDARD_LEVEL).astype(np.float32)
 
 
+def line_out(dry: np.ndarray, level_db: float, rng: np.random.Generator) -> np.ndarray:
+    """As from a digital piano's cable: no room, no microphone, and little or no noise."""
+    sound = noises.unit(dry) + noises.hiss(len(dry), rng) * decibels(rng.uniform(-120, -45))
+    return (sound * decibels(level_db) * STANDARD_LEVEL).astype(np.float32)
+
+
 def microphone(recorder: Recorder, rng: np.random.Generator) -> np.ndarray:
     """A frequency response in decibels: broad colour, fine ripple, and sometimes a band limit."""
     hz = np.geomspace(25, 8000, 100)

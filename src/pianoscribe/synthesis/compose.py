@@ -129,7 +129,7 @@ def flourish(seconds: float, rng: np.random.Generator) -> Performance:
 
 
 def lone_notes(seconds: float, rng: np.random.Generator) -> Performance:
-    """One note at a time, mostly in the outer octaves, where a lone note is most like a knock."""
+    """One note at a time, mostly in the outer octaves, which repertoire seldom leaves bare."""
     rows: list[Row] = []
     time, force, pace = rng.uniform(0, 1), rng.uniform(35, 100), rng.uniform(0.3, 1.2)
     pitches = LOWEST_PITCH + np.arange(KEYS)

@@ -49,6 +49,7 @@ class SoundSettings(Section):
 
     mix: Mix = Mix()
     phone: Share = 0.0
+    line_out: Share = 0.0
     cut: Share = 0.0
     quirks: Share = 0.0
     virtuosic: Share = 0.0
@@ -93,11 +94,16 @@ class Sounds:
         else:
             dry, labels = transposed(shard, start - LEAD, length, rng)
             level_db += 20 * np.log10(dry.std() / STANDARD_LEVEL + 1e-3)
-        recorder = acoustics.PHONE if happens(self.settings.phone, rng) else acoustics.ANY_RECORDER
-        recorder = replace(recorder, wettest_db=self.settings.wettest_db)
-        sound = acoustics.record(dry, level_db, self.rooms, recorder, rng)
+        sound = self.recorded(dry, level_db, rng)
         clip = sound[LEAD:], labels.excerpt(LEAD / SAMPLE_RATE, np.inf)
         return cut(*clip, rng) if happens(self.settings.cut, rng) else clip
+
+    def recorded(self, dry: np.ndarray, level_db: float, rng: np.random.Generator) -> np.ndarray:
+        if happens(self.settings.line_out, rng):
+            return acoustics.line_out(dry, level_db, rng)
+        recorder = acoustics.PHONE if happens(self.settings.phone, rng) else acoustics.ANY_RECORDER
+        recorder = replace(recorder, wettest_db=self.settings.wettest_db)
+        return acoustics.record(dry, level_db, self.rooms, recorder, rng)
 
     def music(self, shard: Shard, seconds: float, rng: np.random.Generator) -> Performance:
         """A passage of the library's or the corpus's music, varied, or an exercise."""

@@ -26,13 +26,11 @@ def test_a_piece_with_its_pedal(piece):
     assert len(score.control_changes) == 2 * (len(found.sustain) + len(found.soft)) > 0
 
 
-def test_every_a_and_c_is_heard_on_most_pianos():
-    pitches, found = [pitch for pitch in range(21, 109) if pitch % 12 in (0, 9)], []
-    for timbre in (500, 501, 502):
-        played, result = heard(0.5 + np.arange(16) * 0.8, 0.6, pitches, timbre)
-        assert agreement(played, result) > 0.9
-        found.append(np.isin(pitches, result.notes.pitch))
-    assert np.sum(found, axis=0).min() >= 2
+@pytest.mark.parametrize("timbre", [500, 501, 502])
+def test_every_key_is_heard_alone(timbre):
+    played, result = heard(0.5 + np.arange(88) * 0.8, 0.6, np.arange(21, 109), timbre)
+    assert set(result.notes.pitch) == set(played.notes.pitch)
+    assert agreement(played, result) > 0.95
 
 
 @pytest.mark.parametrize(("gap", "pitches"), [(0.075, [72, 74] * 12), (0.11, [60] * 24)])

@@ -20,8 +20,8 @@ class EventSettings(Training, SoundSettings):
     @model_validator(mode="after")
     def augmented(self) -> Self:
         mixed = any(self.mix.model_dump().values())
-        if (mixed or self.phone or self.cut) and not self.augment:
-            raise ValueError("`mix`, `phone` and `cut` need `augment: true`")
+        if (mixed or self.phone or self.line_out or self.cut) and not self.augment:
+            raise ValueError("`mix`, `phone`, `line_out` and `cut` need `augment: true`")
         return self
 
 

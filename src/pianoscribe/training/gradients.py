@@ -13,7 +13,7 @@ from pianoscribe.training.machine import has_bfloat16, set_up
 def set_gradients(model: Network, batches: Sequence[Batch]) -> float:
     """Leave the gradients of the batches' mean loss in the model, and return that loss.
 
-    A thread for each batch scales better on a CPU than splitting every operation among threads.
+    Each batch has a thread, and their gradients are added in a fixed order.
     """
     parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
 

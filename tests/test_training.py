@@ -163,6 +163,8 @@ def test_augmented_clips_keep_their_labels(built, monkeypatch, settings):
     inner = (track % 90 > 25) & (track % 90 < 87) & (start > 4) & (start < 59)
     (clip, key), start = np.divmod(track[inner], 90), start[inner]
     level = batch["input"][..., 6]  # The middle window, on the key's own band.
+    # Out of digital silence, the logarithm rises most when the window's edge first meets a note.
+    level = level.clip(np.median(level[clip, start + 1, key]) - 1.5)
 
     def rise(frames=0, keys=0):
         at = start + frames

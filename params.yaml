@@ -236,3 +236,14 @@ shipping:
     line_out: 0.25
     lone_notes: 0.2
     steps: 700
+  leg-6:
+    base: leg-5
+    init: work/maps-subset/ship/leg-5/weights.safetensors
+    mix: {sampled: 0.65, invented: 0.1, no_piano: 0.03}
+    line_out: 0.08
+    lone_notes: 0.05
+    phone: 0.3
+    fade: 0.5
+    sustain_weight: 3
+    learning_rate: 0.002
+    steps: 15500

@@ -6,7 +6,7 @@ import torch
 from pianoscribe.crf import chain
 from pianoscribe.crf.general import SemiCRF
 from pianoscribe.crf.linear import LinearSemiCRF, make_chain, solve
-from pianoscribe.models.semicrf import onset_log_likelihood
+from pianoscribe.models.semicrf import onset_score
 
 cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=cuda)]
@@ -108,7 +108,7 @@ def test_the_onsets_likelihood_sums_over_every_choice_of_ends(device):
     heads = [[], [(-1, 0)], [(-1, 1)]]
     choices = [[*h, (1, a), (3, b)] for h in heads for a in (2, 3) for b in (4, 5)]
     each = torch.cat([crf.log_likelihood(rows(events, device=device)) for events in choices])
-    found = onset_log_likelihood(crf, rows(choices[-1], device=device))
+    found = onset_score(crf, rows(choices[-1], device=device)) - crf.log_partition()
     assert found.item() == pytest.approx(each.logsumexp(0).item())
 
 

@@ -11,14 +11,17 @@ from pianoscribe.synthesis.render import mix, voices
 from pianoscribe.training.cuts import cut
 
 
-def test_a_cut_clip_labels_only_what_is_struck_in_it():
+@pytest.mark.parametrize("faded", [False, True])
+def test_a_cut_clip_labels_only_what_is_struck_in_it(faded):
     onsets = np.arange(-0.5, 4, 0.05)
     played = Performance(
         make_notes(onsets, 9.0, np.arange(len(onsets)) + 21), np.array([[-1, 9.0]])
     )
     sides = set()
     for seed in range(20):
-        sound, kept = cut(np.ones(4 * RATE, np.float32), played, np.random.default_rng(seed))
+        sound, kept = cut(np.ones(4 * RATE, np.float32), played, faded, np.random.default_rng(seed))
+        softened = np.mean((sound > 0) & (sound < 1)) * 4
+        assert 0.099 < softened < 3 if faded else softened < 0.021
         start, end = np.flatnonzero(sound)[[0, -1]] / RATE
         sides.add((start > 0, end < 3.99))
         struck = onsets[kept.notes.pitch - 21]

@@ -149,10 +149,11 @@ def test_events_round_to_frames_and_cross_the_edges():
         {},
         {"mix": {"invented": 1.0}},
         {"phone": 1.0},
+        {"cut": 1.0, "fade": 1.0},
         {"mix": {"invented": 1.0}, "cut": 1.0, "quirks": 1.0, "virtuosic": 1.0},
         {"mix": {"invented": 1.0}, "lone_notes": 1.0, "line_out": 1.0},
     ],
-    ids=["corpus", "rendered", "phone", "hard", "lone"],
+    ids=["corpus", "rendered", "phone", "faded", "hard", "lone"],
 )
 def test_augmented_clips_keep_their_labels(built, monkeypatch, settings):
     monkeypatch.setattr(sounds, "INVENTED_PIANOS", 1)

@@ -18,6 +18,8 @@ from pianoscribe.notes import MAX_SECONDS
 
 SAMPLE_RATE = 16_000
 STANDARD_LEVEL = 0.1
+FADE_SECONDS = 0.02
+"""Networks hear a recording's end faded over this long, or its click would pass for a strike."""
 MAX_CHANNELS = 64
 RATES = range(4_000, 768_001)
 MOMENTS_PER_SECOND = 4

@@ -57,6 +57,10 @@ class LinearSemiCRF:
 
     def log_likelihood(self, events: Tensor) -> Tensor:
         """(tracks,): the log-probability of the (track, start, end) rows of `events`."""
+        return self.score(events) - self.log_partition()
+
+    def score(self, events: Tensor) -> Tensor:
+        """(tracks,): the sum of the scores that `events` use."""
         frames, tracks = self.onset.shape
         covered = covered_steps(events, frames, tracks, self.free_ends)[1:-1]
         steps = torch.where(covered, self.inside, 0 if self.skip is None else self.skip)
@@ -68,7 +72,7 @@ class LinearSemiCRF:
             scores = scores + self.single[first, track] * ~long
         elif not long.all():
             raise ValueError("a one-frame event needs `single` scores")
-        return steps.sum(0).index_add(0, track, scores) - self.log_partition()
+        return steps.sum(0).index_add(0, track, scores)
 
     @torch.no_grad()
     def marginals(self) -> dict[str, Tensor]:

@@ -22,6 +22,8 @@ class EventSettings(Training, SoundSettings):
         mixed = any(self.mix.model_dump().values())
         if (mixed or self.phone or self.line_out or self.cut) and not self.augment:
             raise ValueError("`mix`, `phone`, `line_out` and `cut` need `augment: true`")
+        if self.fade and not self.cut:
+            raise ValueError("`fade` needs `cut`")
         return self
 
 

@@ -10,7 +10,7 @@ from pianoscribe.crf.linear import LinearSemiCRF
 from pianoscribe.features.cqt import CQT
 from pianoscribe.models.base import Batch
 from pianoscribe.models.trunk import TrunkNetwork, TrunkSettings, attribute_loss
-from pianoscribe.notes import KEYS, TRACKS
+from pianoscribe.notes import KEYS, SUSTAIN, TRACKS
 
 FORCED = 100.0
 """Added to a score or taken from it, this leaves the CRF no choice."""
@@ -18,6 +18,7 @@ FORCED = 100.0
 
 class ChainSettings(TrunkSettings):
     onset_weight: NonNegativeFloat = 0.0
+    sustain_weight: NonNegativeFloat = 1.0
 
 
 class Model(TrunkNetwork):
@@ -31,19 +32,21 @@ class Model(TrunkNetwork):
         outputs = self.by_track(batch)
         onset, offset, inside = (outputs[..., index].contiguous() for index in range(3))
         crf = LinearSemiCRF(onset, offset, inside[:-1], free_ends=True)
-        likelihood = (crf.log_likelihood(batch["events"]) * batch["known"]).sum()
+        log_z = crf.log_partition()
+        tracks = ((crf.score(batch["events"]) - log_z) * batch["known"]).view(-1, TRACKS)
+        likelihood = tracks.sum() + (self.settings.sustain_weight - 1) * tracks[:, SUSTAIN].sum()
         if weight := self.settings.onset_weight:
-            keys = onset_log_likelihood(crf, batch["events"]).view(-1, TRACKS)[:, :KEYS]
+            keys = (onset_score(crf, batch["events"]) - log_z).view(-1, TRACKS)[:, :KEYS]
             likelihood = likelihood + weight * keys.sum()
         return (attribute_loss(outputs, batch) - likelihood) / batch["input"].shape[:2].numel()
 
 
-def onset_log_likelihood(crf: LinearSemiCRF, events: Tensor) -> Tensor:
-    """(tracks,): the log-probability of these onsets and no others, wherever the events end.
+def onset_score(crf: LinearSemiCRF, events: Tensor) -> Tensor:
+    """(tracks,): log Z of the paths with these onsets and no others, wherever the events end.
 
     Most of the full likelihood is spent on ends, though a missed note matters more.
     """
     track, start, _ = events[events[:, 1] >= 0].T
     struck = torch.zeros_like(crf.onset).index_put_((start, track), crf.onset.new_ones(()))
     given = replace(crf, onset=crf.onset + FORCED * (2 * struck - 1))
-    return given.log_partition() - FORCED * struck.sum(0) - crf.log_partition()
+    return given.log_partition() - FORCED * struck.sum(0)

@@ -1,8 +1,8 @@
-"""Clips that begin or end as files do: abruptly, next to digital silence."""
+"""Clips that begin or end as files do: next to digital silence, abruptly or with a fade."""
 
 import numpy as np
 
-from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.audio import FADE_SECONDS, SAMPLE_RATE
 from pianoscribe.notes import Performance, select
 
 GRACE_SECONDS = 0.03
@@ -10,7 +10,7 @@ GRACE_SECONDS = 0.03
 
 
 def cut(
-    sound: np.ndarray, played: Performance, rng: np.random.Generator
+    sound: np.ndarray, played: Performance, faded: bool, rng: np.random.Generator
 ) -> tuple[np.ndarray, Performance]:
     """Silence the clip's start, its end or both. Notes that only ring on lose their labels."""
     seconds, side = len(sound) / SAMPLE_RATE, rng.random()
@@ -23,7 +23,10 @@ def cut(
     if side > 0.5:
         end = seconds - 0.13 - rng.exponential(0.08)
     time = np.arange(len(sound), dtype=np.float32) / SAMPLE_RATE
-    sound = sound * (time >= start) * ((end - time) / 0.02).clip(0, 1)
+    rise, fall, bend = 1e-9, FADE_SECONDS, 1.0
+    if faded:  # Under a rising gain, a note that only rings looks as if it were struck again.
+        rise, fall, bend = np.exp(rng.uniform(np.log([0.1, 0.1, 0.5]), np.log([1.5, 1.5, 2])))
+    sound = sound * (((time - start) / rise).clip(0, 1) * ((end - time) / fall).clip(0, 1)) ** bend
     onset = played.notes.onset
     notes = select(played.notes, (onset >= start - GRACE_SECONDS) & (onset < end - 0.01))
     notes.onset, notes.offset = notes.onset.clip(start), notes.offset.clip(start, end)

@@ -51,6 +51,7 @@ class SoundSettings(Section):
     phone: Share = 0.0
     line_out: Share = 0.0
     cut: Share = 0.0
+    fade: Share = 0.0
     quirks: Share = 0.0
     virtuosic: Share = 0.0
     lone_notes: Share = 0.0
@@ -67,23 +68,23 @@ def happens(chance: float, rng: np.random.Generator) -> bool:
 
 class Sounds:
     def __init__(self, settings: SoundSettings, library_file: Path | None) -> None:
-        self.settings, self.mix = settings, settings.mix
+        self.settings = settings
         self.library = Library.load(library_file) if library_file else Library([], [], [])
         self.rooms = [acoustics.invent_room(FIRST_SEED + n) for n in range(INVENTED_ROOMS)]
         for stretch in np.geomspace(0.7, 1.4, 6):
             self.rooms += [acoustics.reflections(room, stretch) for room in self.library.rooms]
-        seeds = range(FIRST_SEED, FIRST_SEED + INVENTED_PIANOS) if self.mix.invented else ()
+        seeds = range(FIRST_SEED, FIRST_SEED + INVENTED_PIANOS) if settings.mix.invented else ()
         self.invented = [invent_piano(seed) for seed in seeds]
 
     def draw(self, shard: Shard, start: int, samples: int, rng: np.random.Generator) -> Clip:
         """A clip from any source. If that is the corpus, it begins near `start` of `shard`."""
-        length, lot = LEAD + samples, rng.random()
+        mix, length, lot = self.settings.mix, LEAD + samples, rng.random()
         level_db = rng.normal(0, 4)
-        if (lot := lot - self.mix.no_piano) < 0:
+        if (lot := lot - mix.no_piano) < 0:
             dry, labels = np.zeros(length, np.float32), Performance(make_notes())
             labels = replace(labels, sustain=np.empty((0, 2)), soft=np.empty((0, 2)))
-        elif lot < self.mix.sampled + self.mix.invented:
-            pianos = self.library.pianos if lot < self.mix.sampled else self.invented
+        elif lot < mix.sampled + mix.invented:
+            pianos = self.library.pianos if lot < mix.sampled else self.invented
             # A bank with few samples has less to teach than a full one.
             weights = np.sqrt([len(piano.table) for piano in pianos])
             piano = pianos[rng.choice(len(pianos), p=weights / weights.sum())]
@@ -96,7 +97,9 @@ class Sounds:
             level_db += 20 * np.log10(dry.std() / STANDARD_LEVEL + 1e-3)
         sound = self.recorded(dry, level_db, rng)
         clip = sound[LEAD:], labels.excerpt(LEAD / SAMPLE_RATE, np.inf)
-        return cut(*clip, rng) if happens(self.settings.cut, rng) else clip
+        if happens(self.settings.cut, rng):
+            return cut(*clip, happens(self.settings.fade, rng), rng)
+        return clip
 
     def recorded(self, dry: np.ndarray, level_db: float, rng: np.random.Generator) -> np.ndarray:
         if happens(self.settings.line_out, rng):

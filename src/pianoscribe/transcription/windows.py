@@ -8,13 +8,12 @@ from threading import Semaphore
 
 import numpy as np
 
-from pianoscribe.audio import Audio
+from pianoscribe.audio import FADE_SECONDS, Audio
 from pianoscribe.features.tuning import Tuner
 from pianoscribe.transcription.runtime import Runtime
 
 LEAD_FRAMES = 8
 """Silence put before the recording, so that a note at its very start has an onset."""
-FADE_SECONDS = 0.02
 
 
 def outputs(audio: Audio, runtime: Runtime, slots: Semaphore, workers: int) -> Iterator[np.ndarray]:

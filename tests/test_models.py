@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,11 @@ from pianoscribe.features.cqt import CQT
 from pianoscribe.files import read_json
 from pianoscribe.models.store import load_model, model_class, save_model
 from pianoscribe.models.trunk import Unit
+from pianoscribe.notes import Performance, make_notes
 from pianoscribe.params import SHIPPED_WEIGHTS, load_params, row
 from pianoscribe.shards import Corpus
 from pianoscribe.stages import evaluate, export, train
+from pianoscribe.training.clips import events_of
 from pianoscribe.transcription.onnx_runtime import load_onnx
 from pianoscribe.transcription.torch_runtime import runtime_of
 
@@ -91,6 +94,22 @@ def test_the_sounding_weight_scales_only_sounding_keys(loss):
     silent, sounding = (model.loss(batch).item() for batch in batches)
     model.settings = model.settings.model_copy(update={"sounding_weight": 3})
     assert [model.loss(batch).item() for batch in batches] == pytest.approx([silent, 3 * sounding])
+
+
+def test_the_sustain_weight_scales_only_the_sustain_pedal():
+    model = build("semicrf", "demo").eval()
+    played = Performance(make_notes(0.1, 0.4, 60), np.array([[0.2, 0.5]]), np.array([[0.1, 0.3]]))
+
+    def loss(played, weight):
+        model.settings = model.settings.model_copy(update={"sustain_weight": weight})
+        batch = {name: torch.tensor(x) for name, x in events_of(played, 20, 31.25).items()}
+        return model.loss(batch | {"input": torch.ones(1, 20, 98, 15)}).item()
+
+    without, once, thrice = (loss(played, weight) for weight in (0, 1, 3))
+    assert once > without
+    assert thrice - without == pytest.approx(3 * (once - without), rel=1e-3)
+    unknown = replace(played, sustain=None)
+    assert loss(unknown, 3) == loss(unknown, 1)
 
 
 def test_normalisation_is_the_training_splits_and_travels(built, tmp_path):

@@ -82,6 +82,7 @@ def test_params_read_the_same(tmp_path, way):
         ("units: 125", "side_by_side: 2, settle: 1", r"dnn-units-125: .*no dropout"),
         ("settle: 1\n", "settle: 0.5\n", r"leg-3: .*needs `settle: 1`"),
         ("sampled: 0.65", "sampled: 0.95", r"leg-1.mix: .*more than 1"),
+        ("cut: 0.2", "fade: 0.2", r"leg-3: .*`fade` needs `cut`"),
         ("window: 9", "window: 8", r"cnn-window-9.window: must be odd"),
         ("{base: dnn,", "{base: dmn,", r"base: 'dmn' is not defined"),
         ("{base: dnn,", "{base: dnn-dropout-03,", "circle"),

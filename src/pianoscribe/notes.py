@@ -48,11 +48,18 @@ def on_keyboard(notes: Notes) -> Notes:
     return select(notes, (notes.pitch >= LOWEST_PITCH) & (notes.pitch < LOWEST_PITCH + KEYS))
 
 
+def restrikes(notes: Notes) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the notes whose key is struck again, and of the notes that strike it next."""
+    order = np.lexsort((notes.offset, notes.onset, notes.pitch))
+    same_key = np.diff(notes.pitch[order]) == 0
+    return order[:-1][same_key], order[1:][same_key]
+
+
 def next_strike(notes: Notes) -> np.ndarray:
     """For each note, when its key is struck again, or infinity."""
-    order = np.lexsort((notes.offset, notes.onset, notes.pitch))
+    old, new = restrikes(notes)
     later = np.full(len(notes), np.inf)
-    later[order[:-1]] = np.where(np.diff(notes.pitch[order]), np.inf, notes.onset[order[1:]])
+    later[old] = notes.onset[new]
     return later
 
 

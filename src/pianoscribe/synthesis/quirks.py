@@ -3,7 +3,7 @@
 import numpy as np
 
 from pianoscribe.audio import SAMPLE_RATE
-from pianoscribe.notes import Notes
+from pianoscribe.notes import Notes, restrikes
 from pianoscribe.synthesis.piano import decibels
 
 DAMPER_LEAD = 0.025 * SAMPLE_RATE
@@ -23,9 +23,7 @@ def with_quirks(voices: np.ndarray, notes: Notes, rng: np.random.Generator) -> n
 
 def ring_through_restrikes(voices: np.ndarray, notes: Notes, rng: np.random.Generator) -> None:
     """Part of a string's motion outlives the next strike, and ends with that note."""
-    order = np.lexsort((notes.onset, notes.pitch))
-    same_key = np.diff(notes.pitch[order]) == 0
-    old, new = order[:-1][same_key], order[1:][same_key]
+    old, new = restrikes(notes)
     voices["freed"] = np.minimum(voices["freed"], voices["restruck"] - DAMPER_LEAD)
     voices["shed"] = rng.uniform(0.1, 1.2) * rng.lognormal(0, 0.4, len(voices))
     voices["gone"][old] = np.minimum(voices["damped"], voices["restruck"])[new]

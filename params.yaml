@@ -247,3 +247,11 @@ shipping:
     sustain_weight: 3
     learning_rate: 0.002
     steps: 15500
+  leg-7:
+    base: leg-6
+    init: work/maps-subset/ship/leg-6/weights.safetensors
+    mix: {sampled: 0.55, invented: 0.2, no_piano: 0.03}
+    line_out: 0.25
+    lone_notes: 0.2
+    learning_rate: 0.0003
+    steps: 500

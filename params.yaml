@@ -255,3 +255,11 @@ shipping:
     lone_notes: 0.2
     learning_rate: 0.0003
     steps: 500
+  leg-8:
+    base: leg-7
+    init: work/maps-subset/ship/leg-7/weights.safetensors
+    mix: {sampled: 0.57, invented: 0.15, no_piano: 0.03}
+    line_out: 0.15
+    lone_notes: 0.1
+    learning_rate: 0.001
+    steps: 16300

@@ -11,11 +11,13 @@ import soundfile
 import soxr
 from scipy import signal
 
-from benchmarks.measure import save
+from benchmarks import mistakes
+from benchmarks.measure import section
 from pianoscribe import Transcriber, digests
 from pianoscribe.audio import SAMPLE_RATE, Audio
 from pianoscribe.corpus import maestro, maps
 from pianoscribe.corpus.labels import read_labels
+from pianoscribe.files import write
 from pianoscribe.folders import files_below
 from pianoscribe.metrics.scores import first_seconds, score
 from pianoscribe.notes import Performance
@@ -59,8 +61,8 @@ def detuned(cents: int) -> Callable[[Clip], Clip]:
     return lambda clip: (soxr.resample(clip[0], speed, 1), clip[1].excerpt(0, np.inf, speed))
 
 
-def through_phone(clip: Clip, room: np.ndarray) -> Clip:
-    sound = acoustics.reverberate(clip[0], room, -3, np.zeros(2))
+def through_phone(clip: Clip, room: np.ndarray | None) -> Clip:
+    sound = clip[0] if room is None else acoustics.reverberate(clip[0], room, -3, np.zeros(2))
     sound = signal.sosfilt(signal.butter(4, 200, "highpass", fs=SAMPLE_RATE, output="sos"), sound)
     sound = noises.unit(acoustics.automatic_gain(sound, 0.6, 0.5))
     sound += 0.1 * noises.hiss(len(sound), np.random.default_rng(len(clip[1].notes)))
@@ -90,6 +92,7 @@ def conditions(maps_folder: Path, table: Path) -> Iterator[tuple[str, str, list[
         yield name, "40 cents flat", list(map(detuned(-40), clips))
         yield name, "40 cents sharp", list(map(detuned(40), clips))
         yield name, "phone", [through_phone(clip, smallest) for clip in clips]
+        yield name, "phone, without its room", [through_phone(clip, None) for clip in clips]
     for folder in pianos:
         piano, rng, clips = read_piano(folder), np.random.default_rng(0), []
         for index, (sound, played) in enumerate(sets["MAESTRO"]):
@@ -105,12 +108,18 @@ def conditions(maps_folder: Path, table: Path) -> Iterator[tuple[str, str, list[
 @click.option("--output", type=Path, default="results/shipped/accuracy.md", show_default=True)
 def main(maps_folder: Path, maestro_csv: Path, model: Path, output: Path) -> None:
     """Score every real recording of MAPS_FOLDER, and every recording that MAESTRO_CSV lists."""
-    transcriber, rows = Transcriber(model), []
+    transcriber, rows, errors = Transcriber(model), [], {}
     for name, condition, clips in conditions(maps_folder, maestro_csv):
-        scores = pd.DataFrame(score(t, transcriber.transcribe(x, SAMPLE_RATE)) for x, t in clips)
+        pairs = [(true, transcriber.transcribe(sound, SAMPLE_RATE)) for sound, true in clips]
+        scores = pd.DataFrame(score(*pair) for pair in pairs)
         means = {heading: f"{100 * scores[key].mean():.1f}" for key, heading in COLUMNS.items()}
         rows.append({"Recordings": f"{name} ({len(clips)})", "Condition": condition, **means})
-    save(output, f"{ABOUT}\nThe model's SHA-256 begins {digests.of_file(model)[:12]}.", rows)
+        if condition in ("as recorded", "phone"):
+            errors[f"{name}, {condition}"] = mistakes.describe(pairs)
+    about = f"{ABOUT}\nThe model's SHA-256 begins {digests.of_file(model)[:12]}."
+    kinds = pd.DataFrame(errors).reset_index(names="Error").to_dict("records")
+    write(output, text := f"# {section(about, rows)}\n## {section(mistakes.ABOUT, kinds)}")
+    print(text)
 
 
 if __name__ == "__main__":

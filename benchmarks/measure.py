@@ -77,6 +77,10 @@ def machine() -> str:
     )
 
 
+def section(about: str, rows: Rows) -> str:
+    return f"{about}\n\n{to_markdown(pd.DataFrame(rows).fillna(''))}\n"
+
+
 def save(path: Path, about: str, rows: Rows) -> None:
-    write(path, text := f"# {about}\n\n{to_markdown(pd.DataFrame(rows).fillna(''))}\n")
+    write(path, text := f"# {section(about, rows)}")
     print(text)

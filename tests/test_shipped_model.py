@@ -38,6 +38,15 @@ def test_trills_and_repeats(gap, pitches):
     assert agreement(*heard(0.5 + np.arange(24) * gap, gap * 0.7, pitches)) > 0.95
 
 
+@pytest.mark.parametrize("timbre", [500, 501, 502])
+def test_a_chord_that_fades_in_is_not_struck(timbre):
+    onsets = np.array([0, 0, 0, 0, 3.5])
+    played = Performance(make_notes(onsets, onsets + 3, [43, 55, 62, 71, 60], 90))
+    sound = play(played, 7, timbre)[RATE // 2 :]
+    sound[: RATE // 2] *= np.linspace(0, 1, RATE // 2)
+    assert pianoscribe.transcribe(sound, RATE).notes.pitch.tolist() == [60]
+
+
 @pytest.mark.parametrize("cents", [-40, 40])
 def test_a_piano_out_of_tune(piece, cents):
     speed = 2 ** (cents / 1200)

@@ -110,12 +110,11 @@ class Sounds:
 
     def music(self, shard: Shard, seconds: float, rng: np.random.Generator) -> Performance:
         """A passage of the library's or the corpus's music, varied, or an exercise."""
-        if happens(self.settings.lone_notes, rng):
-            return lone_notes(seconds + 2, rng).excerpt(2, seconds + 2)
-        virtuosic = happens(self.settings.virtuosic, rng)
-        if rng.random() < (0.4 if virtuosic else 0.15):
-            invented = (flourish if virtuosic else exercise)(seconds + 2, rng)
-            return invented.sounding().excerpt(2, seconds + 2)
+        lone = happens(self.settings.lone_notes, rng)
+        virtuosic = not lone and happens(self.settings.virtuosic, rng)
+        if lone or rng.random() < (0.4 if virtuosic else 0.15):
+            compose = lone_notes if lone else flourish if virtuosic else exercise
+            return compose(seconds + 2, rng).sounding().excerpt(2, seconds + 2)
         music = self.library.music
         # The longer of two is taken, which weighs pieces roughly by their number of notes.
         drawn = [music[i] for i in rng.integers(len(music), size=2)] if music else [labels(shard)]

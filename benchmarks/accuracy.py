@@ -12,12 +12,11 @@ import soxr
 from scipy import signal
 
 from benchmarks import mistakes
-from benchmarks.measure import section
+from benchmarks.measure import save
 from pianoscribe import Transcriber, digests
 from pianoscribe.audio import SAMPLE_RATE, Audio
 from pianoscribe.corpus import maestro, maps
 from pianoscribe.corpus.labels import read_labels
-from pianoscribe.files import write
 from pianoscribe.folders import files_below
 from pianoscribe.metrics.scores import first_seconds, score
 from pianoscribe.notes import Performance
@@ -118,8 +117,7 @@ def main(maps_folder: Path, maestro_csv: Path, model: Path, output: Path) -> Non
             errors[f"{name}, {condition}"] = mistakes.describe(pairs)
     about = f"{ABOUT}\nThe model's SHA-256 begins {digests.of_file(model)[:12]}."
     kinds = pd.DataFrame(errors).reset_index(names="Error").to_dict("records")
-    write(output, text := f"# {section(about, rows)}\n## {section(mistakes.ABOUT, kinds)}")
-    print(text)
+    save(output, about, rows, (mistakes.ABOUT, kinds))
 
 
 if __name__ == "__main__":

@@ -81,6 +81,6 @@ def section(about: str, rows: Rows) -> str:
     return f"{about}\n\n{to_markdown(pd.DataFrame(rows).fillna(''))}\n"
 
 
-def save(path: Path, about: str, rows: Rows) -> None:
-    write(path, text := f"# {section(about, rows)}")
+def save(path: Path, about: str, rows: Rows, *more: tuple[str, Rows]) -> None:
+    write(path, text := "# " + "\n## ".join(section(*part) for part in [(about, rows), *more]))
     print(text)

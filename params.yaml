@@ -58,7 +58,7 @@ experiments:
     patience: 20
     per_corpus:
       demo: {scaling: log, run: 4, steps: 2400, check_every: 400, dev_batches: 20}
-      maps-subset: {steps: 40000, check_every: 4000}
+      maps-subset: {epochs: 30}
   dnn-dropout-03: {base: dnn, dropout: 0.3}
   dnn-units-125: {base: dnn, units: 125}
   cnn:
@@ -69,6 +69,7 @@ experiments:
     loss: mse
     dropout: 0.5
     l2: 0.0001
+    l2_layers: output
     batch: 256
     run: 8
     learning_rate: 0.0001
@@ -78,7 +79,7 @@ experiments:
       demo:
         {filters: 12, dense: [256], dropout: 0.1, l2: 0.00001, learning_rate: 0.002, steps: 500,
          check_every: 125, dev_batches: 6}
-      maps-subset: {steps: 10000, check_every: 1000, dev_batches: 30}
+      maps-subset: {epochs: 30}
   cnn-dropout-02: {base: cnn, dropout: 0.2}
   cnn-rate-001: {base: cnn, learning_rate: 0.001}
   cnn-l2-half: {base: cnn, l2: 0.00005}

@@ -69,13 +69,20 @@ def test_a_folded_batch_norm_computes_the_same():
     torch.testing.assert_close(unit.eval()(x), torch.nn.Sequential(*unit)(x), atol=1e-4, rtol=1e-4)
 
 
-def test_dropout_keeps_the_mean_and_l2_reaches_only_dense_kernels():
+def test_dropout_keeps_the_mean():
     model = build("cnn", dropout=0.3)
     dropped = model.drop(torch.ones(300, 1000))
     assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
-    decayed, others = model.parameter_groups()
-    assert [tuple(p.shape) for p in decayed["params"]] == [(1000, 1200), (200, 1000), (88, 200)]
+
+
+@pytest.mark.parametrize(
+    ("layers", "shapes"),
+    [("dense", [(1000, 1200), (200, 1000), (88, 200)]), ("output", [(88, 200)])],
+)
+def test_l2_reaches_only_the_chosen_kernels(layers, shapes):
+    decayed, others = build("cnn", l2_layers=layers).parameter_groups()
+    assert [tuple(p.shape) for p in decayed["params"]] == shapes
     assert (decayed["weight_decay"], others.get("weight_decay")) == (2e-4, None)
 
 

@@ -26,6 +26,7 @@ class FrameSettings(Training):
     sounding_weight: PositiveFloat = 1.0
     dropout: Dropout = 0.0
     l2: NonNegativeFloat = 0.0
+    l2_layers: Literal["dense", "output"] = "dense"
     scaling: Literal["linear", "log"] = "linear"
     colour_db: NonNegativeFloat = 0.0
 
@@ -87,12 +88,13 @@ class FrameNetwork(Network):
         return (losses * (1 + (self.settings.sounding_weight - 1) * roll)).mean()
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """L2 on the dense kernels: l2 * sum(w ** 2) in the loss is Adam's decay of 2 * l2."""
+        """L2 on the chosen kernels: l2 * sum(w ** 2) in the loss is Adam's decay of 2 * l2."""
         if not self.settings.l2:
             return super().parameter_groups()
         dense = [module.weight for module in self.modules() if isinstance(module, nn.Linear)]
-        others = [p for p in self.parameters() if all(p is not kernel for kernel in dense)]
-        return [{"params": dense, "weight_decay": 2 * self.settings.l2}, {"params": others}]
+        decayed = dense if self.settings.l2_layers == "dense" else dense[-1:]
+        others = [p for p in self.parameters() if all(p is not kernel for kernel in decayed)]
+        return [{"params": decayed, "weight_decay": 2 * self.settings.l2}, {"params": others}]
 
     def drop(self, x: torch.Tensor) -> torch.Tensor:
         """Dropout from 16 random bits a value, several times cheaper on a CPU than torch's."""

@@ -9,6 +9,7 @@ all: install
 test: install
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
+	.venv/bin/lint-imports
 	.venv/bin/mypy
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 

@@ -25,6 +25,7 @@ rule all:
     default_target: True
     localrule: True
     input:
+        rules.plan.output,
         rules.report.output,
         expand(rules.export.output, row=pipeline.params.get("export", [])),
         expand(rules.ship_export.output, row=pipeline.params.get("ship", [])),

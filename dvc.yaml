@@ -12,13 +12,29 @@ stages:
     params:
       - params.yaml:
     outs:
-      - work/${corpus}/plan: {cache: false}
+      - work/${corpus}/plan: {cache: false, persist: true}
+
+  # Idle for each corpus that the chosen one does not list under `test_sets`.
+  test-set:
+    foreach: ${corpora}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/test-sets/${key}/recipe.json work/scratch
+        work/${corpus}/test-sets/${key}
+      deps:
+        - work/${corpus}/plan/test-sets/${key}
+        - work/${corpus}/plan/test-sources/${key}
+      outs:
+        - work/${corpus}/test-sets/${key}
 
   corpus:
-    cmd: ${run} work/${corpus}/plan/corpus.json work/scratch work/${corpus}/corpus
+    cmd: >-
+      ${run} work/${corpus}/plan/corpus/recipe.json work/${corpus}/test-sets work/scratch
+      work/${corpus}/corpus
     deps:
-      - work/${corpus}/plan/corpus.json
+      - work/${corpus}/plan/corpus
       - work/${corpus}/plan/source
+      - work/${corpus}/test-sets
     outs:
       - work/${corpus}/corpus
 
@@ -38,43 +54,30 @@ stages:
       row: ${experiments}
       seed: ${seeds}
     cmd: >-
-      ${run} work/${corpus}/plan/train/${key}/recipe.json work/${corpus}/shards/index.json
+      ${run} work/${corpus}/plan/train/${key}/recipe.json work/${corpus}/shards/training.json
       work/scratch work/${corpus}/train/${key}
     deps:
       - work/${corpus}/plan/train/${key}
-      - work/${corpus}/shards/index.json
+      - work/${corpus}/shards/training.json
     outs:
-      - work/${corpus}/train/${key}/weights.safetensors
-      - work/${corpus}/train/${key}/training.json
+      - work/${corpus}/train/${key}
     plots:
-      - work/${corpus}/train/${key}/curve.csv: {x: step, y: dev_loss, title: "${key}"}
+      - work/${corpus}/curves/${key}.csv: {x: step, y: dev_loss, title: "${key}"}
 
   evaluate:
     matrix:
       row: ${experiments}
       seed: ${seeds}
     cmd: >-
-      ${run} work/${corpus}/plan/evaluate/${item.row}.json
-      work/${corpus}/train/${key}/weights.safetensors work/${corpus}/shards/index.json
-      work/${corpus}/runs/${key}
+      ${run} work/${corpus}/plan/evaluate/${key}.json work/${corpus}/train/${key}
+      work/${corpus}/shards/index.json work/${corpus}/runs/${key}
     deps:
-      - work/${corpus}/plan/evaluate/${item.row}.json
-      - work/${corpus}/train/${key}/weights.safetensors
+      - work/${corpus}/plan/evaluate/${key}.json
+      - work/${corpus}/plan/given/${item.row}
+      - work/${corpus}/train/${key}
       - work/${corpus}/shards/index.json
     outs:
       - work/${corpus}/runs/${key}
-
-  export:
-    foreach: ${export}
-    do:
-      cmd: >-
-        ${run} work/${corpus}/plan/export/${item}.json
-        work/${corpus}/runs/${item}-${seeds[0]}/model.safetensors work/${corpus}/onnx/${item}.onnx
-      deps:
-        - work/${corpus}/plan/export/${item}.json
-        - work/${corpus}/runs/${item}-${seeds[0]}/model.safetensors
-      outs:
-        - work/${corpus}/onnx/${item}.onnx
 
   tables:
     cmd: >-
@@ -85,24 +88,24 @@ stages:
       - work/${corpus}/corpus/manifest.json
       - work/${corpus}/train
       - work/${corpus}/runs
-    outs:  # In git, so not in DVC's cache.
-      - results/${corpus}/table1.csv: {cache: false}
-      - results/${corpus}/table1.md: {cache: false}
-      - results/${corpus}/notes.csv: {cache: false}
-      - results/${corpus}/notes.md: {cache: false}
-      - results/${corpus}/pedals.csv: {cache: false}
-      - results/${corpus}/pedals.md: {cache: false}
-      - results/${corpus}/timing.csv: {cache: false}
-      - results/${corpus}/timing.md: {cache: false}
-      # Runs that were not built here are read back from these.
-      - results/${corpus}/runs.csv: {cache: false, persist: true}
-      - results/${corpus}/recordings.csv: {cache: false, persist: true}
-      - results/${corpus}/errors.csv: {cache: false, persist: true}
-      - results/${corpus}/deviations.csv: {cache: false, persist: true}
-      - results/${corpus}/curves.csv: {cache: false, persist: true}
-      - results/${corpus}/about.json: {cache: false}
+    # These are in git, and not in DVC's cache. They stay until the stage replaces them.
+    outs:
+      - results/${corpus}/table1.csv: &in-git {cache: false, persist: true}
+      - results/${corpus}/table1.md: *in-git
+      - results/${corpus}/notes.csv: *in-git
+      - results/${corpus}/notes.md: *in-git
+      - results/${corpus}/pedals.csv: *in-git
+      - results/${corpus}/pedals.md: *in-git
+      - results/${corpus}/timing.csv: *in-git
+      - results/${corpus}/timing.md: *in-git
+      - results/${corpus}/runs.csv: *in-git
+      - results/${corpus}/recordings.csv: *in-git
+      - results/${corpus}/errors.csv: *in-git
+      - results/${corpus}/deviations.csv: *in-git
+      - results/${corpus}/curves.csv: *in-git
+      - results/${corpus}/about.json: *in-git
     metrics:
-      - results/${corpus}/metrics.json: {cache: false}
+      - results/${corpus}/metrics.json: *in-git
 
   report:
     cmd: >-
@@ -113,6 +116,7 @@ stages:
       - src/pianoscribe/report/page.html
       - work/${corpus}/shards/index.json
       - work/${corpus}/runs
+      - results/${corpus}/runs.csv
       - results/${corpus}/table1.csv
       - results/${corpus}/notes.csv
       - results/${corpus}/pedals.csv
@@ -123,7 +127,19 @@ stages:
       - results/${corpus}/about.json
     outs:
       - results/${corpus}/report.html
-      - results/${corpus}/example.png: {cache: false}
+      - results/${corpus}/example.png: *in-git
+
+  export:
+    foreach: ${export}
+    do:
+      cmd: >-
+        ${run} work/${corpus}/plan/export/${item}.json
+        work/${corpus}/runs/${item}-${seeds[0]}/model.safetensors work/${corpus}/onnx/${item}.onnx
+      deps:
+        - work/${corpus}/plan/export/${item}.json
+        - work/${corpus}/runs/${item}-${seeds[0]}
+      outs:
+        - work/${corpus}/onnx/${item}.onnx
 
   # The model in the package. These stages exist only for the rows that `ship` lists.
   library:
@@ -144,11 +160,11 @@ stages:
     foreach: ${ship}
     do:
       cmd: >-
-        ${run} work/${corpus}/plan/train/${item}/recipe.json work/${corpus}/shards/index.json
+        ${run} work/${corpus}/plan/train/${item}/recipe.json work/${corpus}/shards/training.json
         work/scratch work/${corpus}/ship/${item} work/${corpus}/ship/${item}.npz
       deps:
         - work/${corpus}/plan/train/${item}
-        - work/${corpus}/shards/index.json
+        - work/${corpus}/shards/training.json
         - work/${corpus}/ship/${item}.npz
       outs:
         - work/${corpus}/ship/${item}/weights.safetensors

@@ -15,14 +15,15 @@ corpora:
     reader: demo
     title: the synthetic demo (a check of the workflow, not a result on MAPS)
     seed: 0
-    pianos: 6
-    pieces: 5
-    seconds: 25
+    pianos: 4
+    pieces: 4
+    seconds: 15
   maps:
     reader: maps
     title: MAPS
     path: null  # a folder or zip that you have; null downloads into data/maps
     url: https://zenodo.org/api/records/18160555/files/{piano}.zip/content
+    split: halves  # or literature, in which all 60 real recordings are test
     leaky: false  # true keeps dev and test pieces in training, as the paper did
     exclude: []
   maps-subset:
@@ -42,12 +43,24 @@ corpora:
     path: data/folder
     held_out: 0.2  # the share of pieces for dev and test together
     exclude: []
+  # Real recordings only, for the row `shipped`: docs/model-card.md has the commands.
+  shipped:
+    reader: maps
+    title: the real recordings of the MAPS subset
+    path: data/maps-subset
+    pianos: [ENSTDkAm, ENSTDkCl]
+    all_test: true
+    test_sets: [maestro-clips, smd]
+  maestro-clips:
+    {reader: folder, title: clips of MAESTRO, path: data/maestro-clips, all_test: true, align: false}
+  smd: {reader: folder, title: the SMD subset, path: data/smd, all_test: true, align: false}
 
-# A row is its `base` with the keys given. `per_corpus` changes it, and the rows that build on
-# it, on one corpus alone.
+# A row is its `base` with the keys given. On one corpus, `per_corpus` multiplies settings by
+# `times` and fills in `defaults`, in the row and in those that build on it.
 experiments:
   # Wang's Table 1, in the paper's order.
   dnn:
+    about: three dense layers on one frame
     model: dnn
     units: 256
     loss: mse
@@ -56,12 +69,15 @@ experiments:
     learning_rate: 0.001
     epochs: 50
     patience: 20
+    precision: float32
     per_corpus:
-      demo: {scaling: log, run: 4, steps: 2400, check_every: 400, dev_batches: 20}
-      maps-subset: {epochs: 30}
+      demo: {times: {epochs: 0.3, run: 4}}
+      maps-subset: {times: {epochs: 0.6}}
   dnn-dropout-03: {base: dnn, dropout: 0.3}
   dnn-units-125: {base: dnn, units: 125}
   cnn:
+    about: two convolutions on 7 frames
+    against: dnn
     model: cnn
     window: 7
     filters: 50
@@ -75,11 +91,12 @@ experiments:
     learning_rate: 0.0001
     epochs: 65
     patience: 20
+    precision: float32
     per_corpus:
       demo:
-        {filters: 12, dense: [256], dropout: 0.1, l2: 0.00001, learning_rate: 0.002, steps: 500,
-         check_every: 125, dev_batches: 6}
-      maps-subset: {epochs: 30}
+        times: {filters: 0.16, dense: 0.4, dropout: 0.2, l2: 0.1, batch: 0.25, learning_rate: 20,
+                epochs: 0.05}
+      maps-subset: {times: {epochs: 0.4615}}
   cnn-dropout-02: {base: cnn, dropout: 0.2}
   cnn-rate-001: {base: cnn, learning_rate: 0.001}
   cnn-l2-half: {base: cnn, l2: 0.00005}
@@ -91,19 +108,27 @@ experiments:
 
   # Beyond the paper: a tuned CNN, its future work, and its unfinished data-mismatch experiment.
   cnn-tuned:
+    about: log input and a weighted cross-entropy
     base: cnn
     scaling: log
     loss: bce
     sounding_weight: 2
     dropout: 0.1
     l2: 0
+    l2_layers: dense
     colour_db: 4
     weight_decay: 0.1
     learning_rate: 0.002
     schedule: decay
+    steps: 100000
+    check_every: 10000
+    precision: auto
     per_corpus:
-      maps-subset: {steps: 5000, check_every: 500, dev_batches: 60}
+      demo: {times: {learning_rate: 2, dropout: 1, steps: 0.004, check_every: 0.01}}
+      maps-subset: {times: {steps: 0.05, check_every: 0.05}, defaults: {dev_batches: 60}}
   bilstm:
+    about: a bidirectional LSTM
+    against: cnn-tuned
     model: bilstm
     embedding: 512
     units: 128
@@ -116,21 +141,20 @@ experiments:
     run: 64
     learning_rate: 0.003
     schedule: decay
-    epochs: 30
+    steps: 30000
+    check_every: 5000
     patience: 20
     per_corpus:
-      demo: {embedding: 256, units: 48, batch: 512, run: 32, steps: 400, check_every: 100}
-      maps-subset: {steps: 3000, check_every: 500, dev_batches: 30}
-  cnn-tuned-real-dev: {base: cnn-tuned, dev_to_train: 0.5}
+      demo:
+        times: {embedding: 0.5, units: 0.25, batch: 0.25, run: 0.25, learning_rate: 3, steps: 0.008,
+                check_every: 0.012}
+      maps-subset: {times: {steps: 0.1, check_every: 0.1}, defaults: {dev_batches: 30}}
+  cnn-tuned-real-dev: {base: cnn-tuned, against: cnn-tuned, dev_to_train: 0.5}
 
   # Yan's semi-CRF, and what it is compared with.
   semicrf-poster:
-    model: poster
-    channels: [48, 64, 92, 128]
-    units: 256
-    scorer: 360
-    plane: 270
-    attributes: 512
+    about: the poster's network
+    model: poster  # Its sizes are by default the published ones.
     clip_seconds: 20
     batch: 2
     learning_rate: 0.0006
@@ -142,14 +166,15 @@ experiments:
     dev_batches: 50
     per_corpus:
       demo:
-        {channels: [8, 8], units: 64, scorer: 128, plane: 8, attributes: 32, clip_seconds: 0.5,
-         batch: 6, optimizer: muon, learning_rate: 0.008, schedule: decay, steps: 400,
-         check_every: 100, dev_batches: 6}
+        times: {channels: 0.08, units: 0.125, scorer: 0.1, plane: 0.02, attributes: 0.05,
+                clip_seconds: 0.025, learning_rate: 10, steps: 0.0003, check_every: 0.006,
+                dev_batches: 0.06}
       maps-subset:
-        {channels: [16, 16, 32], units: 96, scorer: 128, plane: 16, attributes: 64, clip_seconds: 0.75,
-         batch: 6, augment: true, optimizer: muon, learning_rate: 0.004, steps: 1500,
-         check_every: 300, dev_batches: 15}
+        times: {units: 0.375, scorer: 0.355, plane: 0.06, attributes: 0.125, clip_seconds: 0.0375,
+                batch: 3, learning_rate: 6.667, steps: 0.008333, check_every: 0.1, dev_batches: 0.3}
+        defaults: {channels: [16, 16, 32], augment: true, optimizer: muon}
   semicrf:
+    about: our network under the semi-CRF
     model: semicrf
     width: 48
     augment: true
@@ -167,16 +192,20 @@ experiments:
     keep: last
     per_corpus:
       demo:
-        {width: 32, dilations: [1, 2, 4], augment: false, mix: {}, clip_seconds: 2, batch: 3,
-         learning_rate: 0.015, steps: 400, check_every: 100, dev_batches: 6}
-      maps-subset: {batch: 3, steps: 1800, check_every: 300, dev_batches: 15}
-      folder: {steps: 3000}
-  semicrf-inner-product: {base: semicrf, model: inner_product}
-  onsets-frames: {base: semicrf, model: onsets_frames}
+        times: {width: 0.34, clip_seconds: 0.5, batch: 0.5, learning_rate: 2.5, steps: 0.0025,
+                check_every: 0.1, dev_batches: 0.12}
+      maps-subset: {times: {batch: 0.75, steps: 0.03, check_every: 0.6, dev_batches: 0.6}}
+      folder: {times: {steps: 0.05}}
+  semicrf-inner-product: {about: intervals scored by inner products, base: semicrf, model: inner_product}
+  onsets-frames: {about: separate heads and no CRF, base: semicrf, model: onsets_frames}
+
+  # A row that does not train. It may also name a file of `weights`, or a folder of `midi`.
+  shipped: {about: the model in the package, weights: shipped}
 
 export: [semicrf]  # rows to write as ONNX too
 
-# Long runs on rendered audio, for the model in the package. Only those listed in `ship` are stages.
+# Long runs on rendered audio, for the model in the package. Only those listed in `ship` are stages;
+# `ship: [leg-8]` trains the rows that it starts from too.
 ship: []
 library:
   pianos: data/pianos
@@ -204,14 +233,14 @@ shipping:
     keep: last
   leg-2:
     base: leg-1
-    init: work/maps-subset/ship/leg-1/weights.safetensors
+    init: leg-1
     learning_rate: 0.003
     schedule: decay
     settle: 0.15
     steps: 7000
   leg-3:
     base: leg-2
-    init: work/maps-subset/ship/leg-2/weights.safetensors
+    init: leg-2
     phone: 0.2
     cut: 0.2
     quirks: 0.35
@@ -226,20 +255,20 @@ shipping:
     steps: 14000
   leg-4:
     base: leg-3
-    init: work/maps-subset/ship/leg-3/weights.safetensors
+    init: leg-3
     mix: {sampled: 0.55, invented: 0.2, no_piano: 0.03}
     lone_notes: 0.12
     learning_rate: 0.0005
     steps: 1400
   leg-5:
     base: leg-4
-    init: work/maps-subset/ship/leg-4/weights.safetensors
+    init: leg-4
     line_out: 0.25
     lone_notes: 0.2
     steps: 700
   leg-6:
     base: leg-5
-    init: work/maps-subset/ship/leg-5/weights.safetensors
+    init: leg-5
     mix: {sampled: 0.65, invented: 0.1, no_piano: 0.03}
     line_out: 0.08
     lone_notes: 0.05
@@ -250,7 +279,7 @@ shipping:
     steps: 15500
   leg-7:
     base: leg-6
-    init: work/maps-subset/ship/leg-6/weights.safetensors
+    init: leg-6
     mix: {sampled: 0.55, invented: 0.2, no_piano: 0.03}
     line_out: 0.25
     lone_notes: 0.2
@@ -258,7 +287,7 @@ shipping:
     steps: 500
   leg-8:
     base: leg-7
-    init: work/maps-subset/ship/leg-7/weights.safetensors
+    init: leg-7
     mix: {sampled: 0.57, invented: 0.15, no_piano: 0.03}
     line_out: 0.15
     lone_notes: 0.1

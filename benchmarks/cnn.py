@@ -13,14 +13,16 @@ import torch
 from benchmarks.measure import Peers, Rows, call
 from benchmarks.plain_cnn import plain_copy, windows
 from pianoscribe.models.cnn import Model
-from pianoscribe.params import load_params, row
+from pianoscribe.params.load import load_params
+from pianoscribe.params.rows import row
 from pianoscribe.training import machine
 from pianoscribe.training.optimizer import Optimizer
 
 
 def frames_a_second(version: str) -> float:
     layout = load_params(Path("params.yaml")).layout
-    model = Model(row(layout, "cnn", "maps").settings, layout.features)
+    cnn = row(layout, "cnn", "maps")
+    model = Model(cnn.settings, cnn.features)
     batch = {"cqt": torch.rand(32, 14, 252), "roll": torch.rand(32, 8, 88) < 0.05}
     plain, alone = plain_copy(model), windows(batch["cqt"], 7)
     optimizer = torch.optim.Adam(plain.parameters()) if version == "plain" else Optimizer(model)
@@ -41,7 +43,9 @@ def frames_a_second(version: str) -> float:
 
 
 def run(folder: Path, peers: Peers) -> Rows:
-    versions = ["plain", "float32", *["bfloat16"] * machine.has_bfloat16(torch.device("cpu"))]
+    versions = ["plain", "float32"]
+    if machine.has_bfloat16(torch.device("cpu")):
+        versions.append("bfloat16")
     rates = [float(subprocess.check_output([sys.executable, "-m", __name__, v])) for v in versions]
     return [
         {"Version": version, "Frames a second": f"{rate:.0f}", "Ratio": f"{rate / rates[0]:.1f}"}

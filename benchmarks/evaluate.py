@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import BIN, Peers, Rows, call, command
+from pianoscribe.formats.midi_writer import midi_bytes
 from pianoscribe.metrics.scores import score
-from pianoscribe.midi import midi_bytes
 from pianoscribe.notes import Performance, make_notes
 
 

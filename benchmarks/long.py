@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.measure import BIN, Peers, Rows, command
 from benchmarks.music import SECONDS, recording, ten_minutes
-from pianoscribe.midi import read_midi
+from pianoscribe.formats.midi_reader import read_midi
 
 
 def run(folder: Path, peers: Peers) -> Rows:
@@ -20,9 +20,9 @@ def run(folder: Path, peers: Peers) -> Rows:
         late = found.onset[found.pitch == last.pitch][-1] - (last.onset + seconds - SECONDS)
         rows.append({"Input": name, **cost.cells(), "Last note, ms": f"{1000 * late:+.1f}"})
         (folder / name).unlink()
-    for count in (10, 100):
+    for count in (10, 200):
         for number in range(count):
-            recording(folder / f"{number}.wav", 5, start=5 * number)
+            recording(folder / f"{number}.wav", 5, start=5 * number % SECONDS)
         cost = command(*ours, folder, "-f")
         rows.append({"Input": f"a folder of {count} files of 5 s", **cost.cells()})
     return rows

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pianoscribe import provenance
-from pianoscribe.files import write
-from pianoscribe.tabular import to_markdown
+from pianoscribe.formats.files import write
+from pianoscribe.formats.tabular import to_markdown
+from pianoscribe.stages import provenance
 from pianoscribe.transcription.threads import usable_cores
 
 BIN = Path(sys.executable).parent
@@ -77,10 +77,6 @@ def machine() -> str:
     )
 
 
-def section(about: str, rows: Rows) -> str:
-    return f"{about}\n\n{to_markdown(pd.DataFrame(rows).fillna(''))}\n"
-
-
-def save(path: Path, about: str, rows: Rows, *more: tuple[str, Rows]) -> None:
-    write(path, text := "# " + "\n## ".join(section(*part) for part in [(about, rows), *more]))
+def save(path: Path, about: str, rows: Rows) -> None:
+    write(path, text := f"# {about}\n\n{to_markdown(pd.DataFrame(rows).fillna(''))}\n")
     print(text)

@@ -7,8 +7,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from pianoscribe.audio import SAMPLE_RATE
 from pianoscribe.notes import Performance
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis import acoustics, noises
 from pianoscribe.synthesis.compose import compose
 from pianoscribe.synthesis.render import render

@@ -10,23 +10,22 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from benchmarks.measure import BIN, Peers, Rows, command
-from pianoscribe.sources import PACKAGE
+from pianoscribe.stages.sources import PACKAGE
 
 ROWS = ("cnn", "semicrf")
-INDEX = "shards/index.json"
+INDEX, SEEN = "shards/index.json", "shards/training.json"
 
 
 def stages() -> dict[str, list[object]]:
     lines: dict[str, list[object]] = {
         "plan": ["params.yaml", "plan"],
-        "corpus": ["plan/corpus.json", "scratch", "corpus"],
+        "corpus": ["plan/corpus/recipe.json", "test-sets", "scratch", "corpus"],
         "shards": ["plan/shards.json", "corpus/manifest.json", "scratch", "shards"],
     }
     for row in ROWS:
         trained, scored = f"train/{row}-0", f"runs/{row}-0"
-        weights = f"{trained}/weights.safetensors"
-        lines[f"train {row}"] = [f"plan/{trained}/recipe.json", INDEX, "scratch", trained]
-        lines[f"evaluate {row}"] = [f"plan/evaluate/{row}.json", weights, INDEX, scored]
+        lines[f"train {row}"] = [f"plan/{trained}/recipe.json", SEEN, "scratch", trained]
+        lines[f"evaluate {row}"] = [f"plan/evaluate/{row}-0.json", trained, INDEX, scored]
     return lines | {
         "tables": ["plan/tables.json", "corpus/manifest.json", "train", "runs", "results"],
         "report": ["plan/report.json", PACKAGE / "report/page.html", INDEX, "runs", "results"],
@@ -41,6 +40,8 @@ def run(folder: Path, peers: Peers) -> Rows:
         params["experiments"] = {row: params["experiments"][row] for row in ROWS}
         for row in params["experiments"].values():
             row["per_corpus"]["demo"]["steps"] = 20
+            row["per_corpus"]["demo"]["times"].pop("steps", None)
+            row.pop("against", None)
         (here := folder / str(minutes)).mkdir()
         YAML().dump(params, here / "params.yaml")
         for name, paths in stages().items():

@@ -8,10 +8,10 @@ import soundfile
 import torch
 from hypothesis import settings
 from project import PARAMS
-from ruamel.yaml import YAML
 from sounds import RATE, play
+from stages import Stages
 
-from pianoscribe.stages.__main__ import run
+import pianoscribe
 from pianoscribe.synthesis.compose import compose
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -20,19 +20,21 @@ torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")
-def built(tmp_path_factory):
-    """A folder with a tiny demo corpus and its shards, made by the stages without an engine."""
-    folder = tmp_path_factory.mktemp("built")
-    demo = PARAMS["corpora"]["demo"] | {"pianos": 2, "seconds": 6}
-    YAML().dump(PARAMS | {"corpora": {"demo": demo}}, folder / "params.yaml")
-    plan, scratch = folder / "plan", folder / "scratch"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("OMP_NUM_THREADS", "1")
-        run(folder / "params.yaml", plan)
-        run(plan / "corpus.json", scratch, folder / "corpus")
-        run(plan / "shards.json", folder / "corpus/manifest.json", scratch, folder / "shards")
-    return folder
+def demo(tmp_path_factory):
+    """A tiny demo corpus and its shards, made by the stages without an engine."""
+    corpus = PARAMS["corpora"]["demo"] | {"pianos": 2, "seconds": 6}
+    return Stages(tmp_path_factory.mktemp("demo"), PARAMS | {"corpora": {"demo": corpus}}).data()
+
+
+@pytest.fixture(scope="session")
+def built(demo):
+    return demo.work
+
+
+@pytest.fixture(scope="session")
+def takes(built):
+    """Eight recordings of different pieces, each beside its .mid and .txt."""
+    return sorted((built / "corpus").rglob("*.wav"))
 
 
 @pytest.fixture(scope="session")
@@ -40,6 +42,11 @@ def piece():
     """Eight seconds of music and their sound, on a piano that no model has trained on."""
     played = compose(8, np.random.default_rng(5)).sounding()
     return played, play(played, 8)
+
+
+@pytest.fixture(scope="session")
+def clean(piece):
+    return pianoscribe.transcribe(piece[1], RATE)
 
 
 @pytest.fixture

@@ -21,7 +21,14 @@ PARAMS = {
         "demo": {"reader": "demo", "title": "tiny", "pianos": 1, "pieces": 2, "seconds": 4}
     },
     "experiments": {
-        "dnn": {"model": "dnn", "units": 64, "loss": "bce", "dropout": 0.1, **BUDGET},
+        "dnn": {
+            "model": "dnn",
+            "units": 64,
+            "loss": "bce",
+            "scaling": "log",
+            "dropout": 0.1,
+            **BUDGET,
+        },
         "cnn": {"model": "cnn", "filters": 4, "dense": [32], "run": 8, **BUDGET},
     },
     "export": [],

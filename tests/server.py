@@ -14,6 +14,7 @@ class Handler(BaseHTTPRequestHandler):
         if (content := server.files.get(self.path[1:])) is None:
             return self.send_error(404)
         server.requests += 1
+        server.agent = self.headers["User-Agent"]
         fault = server.fault(server.requests)
         asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
         if fault == "busy":

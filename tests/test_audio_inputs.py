@@ -7,14 +7,9 @@ import soxr
 from sounds import RATE, agreement, encode
 
 import pianoscribe
-from pianoscribe import PianoscribeError, audio
+from pianoscribe import PianoscribeError
+from pianoscribe.formats import audio
 from pianoscribe.notes import Performance, select
-from pianoscribe.training.sounds import shifted
-
-
-@pytest.fixture(scope="module")
-def clean(piece):
-    return pianoscribe.transcribe(piece[1], RATE)
 
 
 def written(path, samples, rate=RATE, **options):
@@ -27,7 +22,7 @@ def hiss(samples):
 
 
 SAME = {
-    "8bit.wav": lambda p, x: written(p, x + hiss(len(x)) / 256, subtype="PCM_U8"),
+    "8bit.wav": lambda p, x: written(p, x, subtype="PCM_U8"),
     "24bit.wav": lambda p, x: written(p, x, 96_000, subtype="PCM_24"),
     "32bit.wav": lambda p, x: written(p, x, 192_000, subtype="PCM_32"),
     "double.wav": lambda p, x: written(p, x, 22_050, subtype="DOUBLE"),
@@ -54,7 +49,7 @@ SAME = {
 @pytest.mark.parametrize("name", SAME)
 def test_same_notes(piece, clean, tmp_path, name):
     heard = pianoscribe.transcribe(SAME[name](tmp_path / name, piece[1]))
-    assert agreement(clean, heard) >= (0.95 if name == "8bit.wav" else 0.97)
+    assert agreement(clean, heard) >= 0.97
 
 
 def test_8_khz(piece, clean, tmp_path):
@@ -75,16 +70,7 @@ def test_tags_and_piped_headers_are_not_damage(piece, tmp_path):
     tagged = (tmp_path / "latin.wav").read_bytes()
     (tmp_path / "latin.wav").write_bytes(tagged.replace(b"Flugel", "Flügel".encode("latin-1")))
     for name in ("x.mp3", "x.wav", "latin.wav"):
-        assert audio.Audio.from_file(tmp_path / name).seconds == pytest.approx(8, abs=0.05)
-
-
-@pytest.mark.parametrize("share", [0.5, 0.9])
-@pytest.mark.parametrize("name", [name for name in SAME if name[0] in "xv" or name[:2] in "24 rf"])
-def test_truncated_files_are_refused(piece, tmp_path, name, share):
-    content = (path := SAME[name](tmp_path / name, piece[1])).read_bytes()
-    path.write_bytes(content[: int(len(content) * share)])
-    with pytest.raises(PianoscribeError, match=f"{name}: .*truncated"):
-        audio.Audio.from_file(path)
+        assert audio.Audio.from_file(tmp_path / name).whole().seconds == pytest.approx(8, abs=0.05)
 
 
 def test_a_playlist_opens_nothing_else(recording, tmp_path):
@@ -108,12 +94,20 @@ def test_silence_and_a_click_change_nothing_elsewhere(piece, clean):
     silence[5 * RATE] = 300
     heard = pianoscribe.transcribe(np.concatenate([silence, piece[1], 0 * silence]), RATE)
     after = Performance(select(heard.notes, heard.notes.onset > 10))
-    assert agreement(clean, shifted(after, -64)) >= 0.98
+    assert agreement(clean, after.shifted(-64)) >= 0.98
 
 
 def test_arrays_of_any_shape_and_type(piece, clean):
     stereo = np.column_stack([piece[1], piece[1]])
-    for array in (stereo, stereo.T, (stereo * 32767).astype(np.int16), piece[1].astype(float)):
+    whole = (stereo * 32767).astype(np.int16)
+    for array in (
+        stereo,
+        stereo.T,
+        whole,
+        whole.astype(int),
+        whole.tolist(),
+        piece[1].astype(float),
+    ):
         assert agreement(clean, pianoscribe.transcribe(array, sample_rate=RATE)) >= 0.99
     for array, rate in ((stereo, None), (stereo[None], RATE), (stereo, 44), (stereo[:0], RATE)):
         with pytest.raises(PianoscribeError, match="the array"):

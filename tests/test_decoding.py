@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from pianoscribe import Transcriber
 from pianoscribe.models.intervals import Found
+from pianoscribe.models.runtime import runtime_of
 from pianoscribe.notes import TRACKS
 from pianoscribe.transcription.assemble import decode
-from pianoscribe.transcription.decoders import DECODERS
-from pianoscribe.transcription.torch_runtime import runtime_of
+from pianoscribe.transcription.decoders.base import decoder_class
 
 FRAMES, RATE = 1200, 31.25
 
@@ -30,7 +30,9 @@ def evidence(events, decoding, rng, noise):
 
 
 def decoded(decoding, scores, cuts=()):
-    return decode(DECODERS[decoding]({}), np.split(scores, sorted(cuts)), RATE, 0, FRAMES / RATE)
+    return decode(
+        decoder_class(decoding)({}), np.split(scores, sorted(cuts)), RATE, 0, FRAMES / RATE
+    )
 
 
 @pytest.mark.parametrize("decoding", ["chain", "heads", "frames"])
@@ -75,7 +77,7 @@ class Listener(torch.nn.Linear):
     decoding, thresholds, clip_frames = "intervals", {}, 40
 
     class front:
-        sample_rate, hop, reach = 16_000, 512, 256
+        sample_rate, hop, reach, follows_tuning = 16_000, 512, 256, False
 
         def __new__(cls, samples, cents):
             return np.abs(samples).reshape(-1, 512).mean(1)

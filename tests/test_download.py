@@ -5,7 +5,7 @@ from server import serve, zipped
 from pianoscribe.corpus import archive, maestro
 from pianoscribe.corpus.maps import is_music
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.folders import files_below
+from pianoscribe.formats.folders import files_below
 
 noise = np.random.default_rng(0).bytes
 MUSIC = {f"P/MUS/MAPS_MUS-piece{n}_P.wav": noise(100_000) for n in range(4)}
@@ -14,7 +14,7 @@ ZIP = zipped(MUSIC | {"P/ISOL/MAPS_ISOL_note_P.wav": noise(3_000_000)})
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(archive.fetch.retry, "sleep", lambda seconds: None)
+    monkeypatch.setattr(archive, "sleep", lambda seconds: None)
 
 
 def download(server, folder):
@@ -26,6 +26,7 @@ def test_only_the_music_is_fetched_and_only_once(tmp_path):
     with serve({"P.zip": ZIP}) as server:
         assert download(server, tmp_path) == ({}, MUSIC)
         assert server.sent < 600_000
+        assert server.agent.startswith("pianoscribe")
         before = server.requests
         download(server, tmp_path)
         assert server.requests == before

@@ -13,8 +13,8 @@ import pytest
 from project import PARAMS, Project
 from server import serve, zipped
 
-from pianoscribe import files
 from pianoscribe.errors import describe
+from pianoscribe.formats import files
 
 SNAKEMAKE = "snakemake --cores 1"
 PIANOS = {"Demo1": "AkPnBcht", "Demo2": "AkPnBsdf", "DemoX": "ENSTDkAm", "DemoY": "ENSTDkCl"}
@@ -79,7 +79,7 @@ def test_killed_three_times_gives_the_same_tables(zips, tmp_path):
         assert not (project / "results/maps/table1.csv").exists()
         assert "resuming at step" in project.run(SNAKEMAKE)
         broken = scores(project)
-        for folder in ("work", "data", "results/maps", ".dvc/cache"):
+        for folder in ("work", "data", "models", "results/maps", ".dvc/cache"):
             shutil.rmtree(project / folder)
         assert "resuming" not in project.run(SNAKEMAKE + " tables")
     for left, right in zip(broken, scores(project), strict=True):

@@ -82,7 +82,7 @@ def test_frame_counts_at_each_threshold():
 
 def test_errors_by_length():
     truth = make_notes([0, 0, 5], [3, 0.2, 8], [60, 62, 60])
-    fates = breakdown.fates(truth, make_notes([0.02], [1.52], [60]), "piano")
+    fates = breakdown.outcomes(truth, make_notes([0.02], [1.52], [60]), "piano")
     table = breakdown.errors(fates).query("by == 'length'").set_index("group")
     assert table.loc["2 to 4", "note_recall"] == 0.5
     assert table.loc["2 to 4", "activation_recall"] == pytest.approx(0.25)

@@ -8,23 +8,29 @@ import numpy as np
 import pandas as pd
 import pytest
 import safetensors.torch
+import soundfile
 import torch
-from project import ROOT
+from project import PARAMS, ROOT
+from sounds import RATE, agreement, play
+from stages import Stages
 
 from benchmarks.plain_cnn import plain_copy, windows
 from pianoscribe import Transcriber
+from pianoscribe.batches.clips import events_of
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.cqt import CQT
-from pianoscribe.files import read_json
+from pianoscribe.formats.files import read_json, write
+from pianoscribe.formats.midi_reader import read_midi
+from pianoscribe.formats.midi_writer import midi_bytes
+from pianoscribe.models.runtime import runtime_of
 from pianoscribe.models.store import load_model, model_class, save_model
 from pianoscribe.models.trunk import Unit
 from pianoscribe.notes import Performance, make_notes
-from pianoscribe.params import SHIPPED_WEIGHTS, load_params, row
+from pianoscribe.params.load import load_params
+from pianoscribe.params.rows import SHIPPED_WEIGHTS, row
 from pianoscribe.shards import Corpus
-from pianoscribe.stages import evaluate, export, train
-from pianoscribe.training.clips import events_of
+from pianoscribe.stages import export
 from pianoscribe.transcription.onnx_runtime import load_onnx
-from pianoscribe.transcription.torch_runtime import runtime_of
 
 LAYOUT = load_params(ROOT / "params.yaml").layout
 
@@ -132,26 +138,43 @@ def test_normalisation_is_the_training_splits_and_travels(built, tmp_path):
     np.testing.assert_allclose(ours, scaled - scaled.mean(0), atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["cnn-tuned", "bilstm", "semicrf", "semicrf-poster", "semicrf-inner-product", "onsets-frames"],
-)
-def test_trains_is_scored_and_transcribes(name, built, recording, tmp_path):
-    settings = build(name, "demo", steps=24, check_every=8, dev_batches=1).settings.model_dump()
-    index, weights = built / "shards/index.json", tmp_path / "train/weights.safetensors"
-    recipe = {"settings": settings, "seed": 0, "init": None, "source": {}}
-    train.main(recipe, index, tmp_path, weights.parent)
-    losses = pd.read_csv(weights.parent / "curve.csv")["train_loss"]
-    assert losses.iloc[-1] < losses.iloc[0]
-    evaluate.main({}, weights, index, tmp_path / "run")
-    scores = pd.read_csv(tmp_path / "run/scores.csv").query("split == 'test'")
-    assert sorted(file.stem for file in (tmp_path / "run/midi").iterdir()) == list(scores["name"])
-    assert scores["note_f1"].between(0, 1).all()
-    transcriber = Transcriber(tmp_path / "run/model.safetensors")
-    assert (
-        transcriber.runtime.thresholds == read_json(tmp_path / "run/evaluation.json")["thresholds"]
+FRAMES = {"loss": "bce", "scaling": "log", "batch": 64, "run": 8, "steps": 150}
+EVENTS = {"clip_seconds": 1, "batch": 2, "optimizer": "muon", "steps": 60, "schedule": "decay"}
+TRUNK = EVENTS | {"width": 16, "dilations": [1, 2], "learning_rate": 0.03}
+SMALL = {
+    "cnn": FRAMES | {"filters": 6, "dense": [128], "learning_rate": 0.004},
+    "bilstm": FRAMES | {"embedding": 128, "units": 16, "learning_rate": 0.01},
+    "semicrf": TRUNK | {"steps": 120},
+    "inner_product": TRUNK,
+    "onsets_frames": TRUNK,
+    "poster": EVENTS
+    | {"channels": [4, 4], "units": 32, "scorer": 64, "plane": 4, "attributes": 16}
+    | {"clip_seconds": 0.5, "learning_rate": 0.02, "steps": 150},
+}
+
+
+@pytest.mark.parametrize("model", SMALL)
+def test_learns_a_recording_is_scored_and_transcribes(model, tmp_path):
+    """Every split holds a take of one short piece, so that a few steps are enough."""
+    onsets = np.arange(12) * 0.25 + 0.1
+    played = Performance(make_notes(onsets, onsets + 0.2, [48, 60, 67] * 4, 80))
+    for number, split in enumerate(("train", "dev", "test")):
+        write(tmp_path / "mine" / split / "piece.mid", midi_bytes(played))
+        soundfile.write(
+            tmp_path / "mine" / split / "piece.wav", play(played, 3.2 + number / 99), RATE
+        )
+    corpus = {"reader": "folder", "title": "", "path": "mine", "leaky": True, "align": False}
+    settings = {"model": model, "check_every": 30, "dev_batches": 1, "keep": "last", **SMALL[model]}
+    params = PARAMS | {"corpora": {"demo": corpus}, "experiments": {"row": settings}}
+    run = Stages(tmp_path, params).data().build("row").work / "runs/row-0"
+    scores = pd.read_csv(run / "scores.csv", index_col="split").loc["test"]
+    assert scores["note_f1"] == pytest.approx(
+        agreement(played, read_midi(run / "midi/test/piece.mid"))
     )
-    assert transcriber.transcribe(recording).notes.offset.max(initial=0) <= 8
+    assert scores["note_f1"] > 0.7
+    transcriber = Transcriber(run / "model.safetensors")
+    assert transcriber.runtime.thresholds == read_json(run / "evaluation.json")["thresholds"]
+    assert agreement(played, transcriber.transcribe(tmp_path / "mine/test/piece.wav")) > 0.7
 
 
 def test_onnx_equals_torch_at_any_length(tmp_path):
@@ -159,10 +182,12 @@ def test_onnx_equals_torch_at_any_length(tmp_path):
     model(torch.randn(2, 20, 98, 15))
     save_model(model, tmp_path / "m.safetensors")
     export.main({}, tmp_path / "m.safetensors", tmp_path / "m.onnx")
-    ours, theirs = runtime_of(model.eval()), load_onnx(tmp_path / "m.onnx", "cpu")
+    in_torch, exported = runtime_of(model.eval()), load_onnx(tmp_path / "m.onnx", "cpu")
     for frames in (9, 300):
         features = np.random.default_rng(0).normal(size=(frames, 98, 15)).astype(np.float32)
-        np.testing.assert_allclose(theirs.network(features), ours.network(features), atol=1e-4)
+        np.testing.assert_allclose(
+            exported.network(features), in_torch.network(features), atol=1e-4
+        )
     content = bytearray((tmp_path / "m.onnx").read_bytes())
     assert str(ROOT).encode() not in content
     content[len(content) // 2] ^= 1

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.midi import TICKS_PER_SECOND, midi_bytes, read_midi
+from pianoscribe.formats.midi_reader import read_midi
+from pianoscribe.formats.midi_writer import TICKS_PER_SECOND, midi_bytes
 from pianoscribe.notes import (
     Performance,
     clip_at_restrike,
@@ -57,9 +58,23 @@ def test_pedal_extension_follows_its_definition(played):
 
 
 @given(performances())
-def test_playback_pedal_prolongs_no_note(tmp_path_factory, played):
+def test_playback_sounds_the_same_with_and_without_its_pedal(tmp_path_factory, played):
     written = through_midi(for_playback(played), tmp_path_factory.getbasetemp())
-    assert_same_notes(written.sounding().notes, played.notes)
+    assert_same_notes(written.sounding().notes, written.notes)
+    assert written.notes.onset.tolist() == pytest.approx(played.notes.onset.tolist(), abs=1e-3)
+    assert (written.notes.offset >= played.notes.offset - 1e-3).all()
+
+
+@given(performances())
+def test_playback_invents_no_lift(played):
+    sustain = for_playback(played).sustain
+    assert set(sustain[:, 1]) <= set(played.sustain[:, 1])
+    assert (sustain[1:, 0] - sustain[:-1, 1] >= 0.06 - 1e-9).all()
+
+
+def test_a_note_that_fades_under_the_pedal_does_not_lift_it():
+    played = for_playback(Performance(make_notes([0, 0], [1, 3], [96, 40]), np.array([[0.1, 3]])))
+    assert (played.sustain.tolist(), played.notes.offset.tolist()) == ([[0.1, 3]], [3, 3])
 
 
 def test_notation_shortens_an_arpeggio_but_not_the_other_hand():

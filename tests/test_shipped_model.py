@@ -8,7 +8,7 @@ from sounds import RATE, agreement, play
 import pianoscribe
 from pianoscribe import Transcriber
 from pianoscribe.notes import Performance, make_notes
-from pianoscribe.params import SHIPPED_WEIGHTS
+from pianoscribe.params.rows import SHIPPED_WEIGHTS
 from pianoscribe.synthesis import noises
 
 
@@ -23,7 +23,8 @@ def test_a_piece_with_its_pedal(piece):
     assert agreement(piece[0], found, "note_offset_f1") > 0.75
     score = found.to_pretty_midi().instruments[0]
     assert [(n.start, n.pitch) for n in score.notes] == found.notes[["onset", "pitch"]].tolist()
-    assert len(score.control_changes) == 2 * (len(found.sustain) + len(found.soft)) > 0
+    assert len(score.control_changes) == 2 * len(found.sustain) > 0
+    assert (found.sustain[1:, 0] - found.sustain[:-1, 1]).min() >= 0.06 - 1e-9
 
 
 @pytest.mark.parametrize("timbre", [500, 501, 502])
@@ -39,14 +40,17 @@ def test_trills_and_repeats(gap, pitches):
 
 
 @pytest.mark.parametrize("timbre", [500, 501, 502])
-def test_a_ringing_chord_is_not_struck_again_as_it_fades_in(timbre):
+def test_a_chord_that_fades_in_is_not_struck(timbre):
     onsets = np.array([0, 0, 0, 0, 3.5])
     played = Performance(make_notes(onsets, onsets + 3, [43, 55, 62, 71, 60], 90))
     sound = play(played, 7, timbre)[RATE // 2 :]
     sound[: RATE // 2] *= np.linspace(0, 1, RATE // 2)
-    notes = pianoscribe.transcribe(sound, RATE).notes
-    assert set(notes.pitch) <= set(played.notes.pitch)
-    assert notes.pitch[notes.onset > 0.05].tolist() == [60]
+    assert pianoscribe.transcribe(sound, RATE).notes.pitch.tolist() == [60]
+
+
+@pytest.mark.parametrize("pitch", [28, 60, 100])
+def test_a_note_at_the_very_start_is_kept(pitch):
+    assert heard(np.zeros(1), 1, pitch)[1].notes.pitch.tolist() == [pitch]
 
 
 @pytest.mark.parametrize("cents", [-40, 40])

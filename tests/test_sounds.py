@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sounds import RATE
 
+from pianoscribe.batches.cuts import cut
 from pianoscribe.notes import Performance, make_notes, next_strike
 from pianoscribe.synthesis import piano, quirks
 from pianoscribe.synthesis.compose import flourish
 from pianoscribe.synthesis.render import mix, voices
-from pianoscribe.training.cuts import cut
 
 
 @pytest.mark.parametrize("faded", [False, True])

@@ -6,16 +6,17 @@ import pytest
 import torch
 from project import PARAMS
 
+from pianoscribe.batches import sounds
+from pianoscribe.batches.base import batches_for
+from pianoscribe.batches.clips import ClipBatches, events_of
+from pianoscribe.batches.order import Order
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.spectra import Spectra
-from pianoscribe.files import read_json
+from pianoscribe.formats.files import read_json
 from pianoscribe.models.store import load_model, model_class
 from pianoscribe.notes import SUSTAIN, Performance, make_notes
 from pianoscribe.shards import Corpus
-from pianoscribe.stages import train
-from pianoscribe.training import gradients, loop, sounds
-from pianoscribe.training.clips import ClipBatches, events_of
-from pianoscribe.training.order import Order
+from pianoscribe.training import gradients, loop
 
 DNN = PARAMS["experiments"]["dnn"]
 SEMICRF = {
@@ -26,11 +27,18 @@ SEMICRF = {
 
 
 @pytest.fixture
-def run(built, tmp_path):
-    def run(settings, seed=0, init=None, scratch=tmp_path):
-        full = model_class(settings["model"]).Settings(**settings).model_dump()
-        recipe = {"settings": full, "seed": seed, "init": init, "source": {}}
-        train.main(recipe, built / "shards/index.json", scratch, tmp_path / "row")
+def stages(demo, tmp_path):
+    return demo.copy(tmp_path)
+
+
+@pytest.fixture
+def run(stages, tmp_path):
+    """Trains afresh, and leaves the run in the folder `row`."""
+
+    def run(settings, seed=0):
+        shutil.rmtree(tmp_path / "models", ignore_errors=True)
+        stages.params |= {"experiments": {"row": settings}, "seeds": [seed]}
+        shutil.copytree(stages.plan().train(f"row-{seed}"), tmp_path / "row", dirs_exist_ok=True)
         return (tmp_path / "row/weights.safetensors").read_bytes()
 
     return run
@@ -49,14 +57,16 @@ def interrupt(run, settings, monkeypatch):
 
 @pytest.mark.parametrize(
     "settings",
-    [DNN, SEMICRF, SEMICRF | {"side_by_side": 2, "settle": 1.0}],
-    ids=["adam", "muon", "side by side"],
+    [DNN, SEMICRF, SEMICRF | {"optimizer": "adam"}, SEMICRF | {"side_by_side": 2, "settle": 1.0}],
+    ids=["adam", "muon", "adam on convolutions", "side by side"],
 )
-def test_a_run_resumes_exactly_even_elsewhere(run, settings, tmp_path, monkeypatch, capsys):
+def test_a_run_resumes_exactly_even_elsewhere(
+    run, stages, settings, tmp_path_factory, monkeypatch, capsys
+):
     unbroken = run(settings)
     interrupt(run, settings, monkeypatch)
-    shutil.move(tmp_path / "checkpoints", tmp_path / "elsewhere/checkpoints")
-    assert run(settings, scratch=tmp_path / "elsewhere") == unbroken
+    elsewhere = stages.copy(tmp_path_factory.mktemp("elsewhere")).plan()
+    assert (elsewhere.train("row-0") / "weights.safetensors").read_bytes() == unbroken
     assert "resuming at step 20" in capsys.readouterr().out
     assert run(settings, seed=1) != unbroken
 
@@ -69,7 +79,7 @@ def test_batch_norm_stops_adapting_while_a_run_settles(run, tmp_path):
 def test_batches_side_by_side_give_the_gradient_of_their_mean(built):
     corpus, cls = Corpus.open(built / "shards/index.json"), model_class("semicrf")
     model = cls(cls.Settings(**SEMICRF, precision="float32"), corpus.features).eval()
-    data = model.batches(corpus.train, 0, False)
+    data = batches_for(model, corpus.train, 0, False)
     batches = list(loop.load(data, range(3), 0, torch.device("cpu")))
     mean = sum(map(model.loss, batches)) / 3
     wanted = torch.autograd.grad(mean, list(model.parameters()))
@@ -90,7 +100,7 @@ def test_other_or_damaged_checkpoints_are_not_used(run, tmp_path, monkeypatch, c
     interrupt(run, DNN, monkeypatch)
     run(DNN | {"dropout": 0.2})
     assert "resuming" not in capsys.readouterr().out
-    (checkpoint,) = (tmp_path / "checkpoints").iterdir()
+    (checkpoint,) = (tmp_path / "work/scratch/checkpoints").iterdir()
     checkpoint.write_bytes(checkpoint.read_bytes()[:-4] + b"oops")
     assert run(DNN) == unbroken
     assert "damaged" in capsys.readouterr().out
@@ -104,7 +114,7 @@ def test_stops_early_and_keeps_the_best(run, built, tmp_path):
     )
     assert summary["kept_step"] + 30 == summary["steps"] < 5000
     model = load_model(tmp_path / "row/weights.safetensors")
-    dev = model.batches(Corpus.open(built / "shards/index.json").dev, 0, False)
+    dev = batches_for(model, Corpus.open(built / "shards/index.json").dev, 0, False)
     assert loop.dev_loss(model, dev, torch.device("cpu")) == pytest.approx(
         curve["dev_loss"].min(), 1e-4
     )
@@ -114,11 +124,11 @@ def test_budget_in_epochs_and_starting_weights(run, tmp_path):
     run(DNN | {"steps": None, "epochs": 3})
     assert read_json(tmp_path / "row/training.json")["epochs"] == 3
     start = shutil.copy(tmp_path / "row/weights.safetensors", tmp_path / "start.safetensors")
-    run(DNN | {"steps": 1, "learning_rate": 1e-9}, init=str(start))
+    run(DNN | {"steps": 1, "learning_rate": 1e-9, "init": str(start)})
     after = load_model(tmp_path / "row/weights.safetensors").state_dict()
     torch.testing.assert_close(after, load_model(start).state_dict())
     with pytest.raises(PianoscribeError, match="not of this row's model and size"):
-        run(DNN | {"units": 7}, init=str(start))
+        run(DNN | {"units": 7, "init": str(start)})
 
 
 @pytest.mark.parametrize("counts", [[1], [5, 0, 7], [360, 640]])

@@ -11,7 +11,7 @@ from PIL import Image
 from sounds import RATE, agreement, encode
 
 from pianoscribe.cli import main
-from pianoscribe.midi import read_midi
+from pianoscribe.formats.midi_reader import read_midi
 
 
 @pytest.fixture(autouse=True)
@@ -37,14 +37,33 @@ def test_writes_midi_csv_and_picture(piece, tmp_path):
     assert (shorter.offset - shorter.onset).sum() < (table["offset"] - table["onset"]).sum() - 1
 
 
-def test_overwrites_only_when_asked_and_never_the_input(tmp_path):
+def test_a_part_the_tuning_and_the_soft_pedal(piece, tmp_path):
+    transcribe("piece.wav", "--start", "0:02.5", "--end", "6")
+    played = read_midi(tmp_path / "piece.mid")
+    assert agreement(piece[0].between(2.5, 6), played) > 0.9
+    assert played.soft is None
+    soundfile.write("piece.wav", piece[1], round(RATE * 415 / 440))
+    result = transcribe("piece.wav", "-f", "--tuning", "415", "--soft-pedal")
+    assert result.stderr.startswith("piece.wav: tuned to A = 41")
+    assert read_midi(tmp_path / "piece.mid").soft is not None
+    for bad in (["--start", "soon"], ["--start", "5", "--end", "4"], ["--tuning", "44"]):
+        assert transcribe("piece.wav", *bad).exit_code == 2
+
+
+def test_lost_sound_is_one_line(tmp_path):
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "piece.wav").read_bytes()[: 44 + 10 * RATE])
+    result = transcribe("cut.wav")
+    assert (result.exit_code, result.stdout) == (0, "cut.mid\n")
+    assert result.stderr == "cut.wav: damaged or truncated; sound is lost from 0:05.00 to 0:08.00\n"
+
+
+def test_never_replaces_a_users_file_or_the_input(tmp_path):
     (tmp_path / "piece.csv").write_text("mine")
-    result = transcribe("piece.wav", "--csv")
+    result = transcribe("piece.wav", "--csv", "--overwrite")
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert "piece.csv: it exists" in result.stderr
     assert sorted(file.name for file in tmp_path.iterdir()) == ["piece.csv", "piece.wav"]
     assert (tmp_path / "piece.csv").read_text() == "mine"
-    assert transcribe("piece.wav", "--csv", "--overwrite").exit_code == 0
     shutil.copy("piece.wav", "sound.mid")
     assert "its own input" in transcribe("sound.mid", "-f").stderr
     assert transcribe("piece.wav", "-f", "-o", "piece.wav").exit_code == 2

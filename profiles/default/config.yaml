@@ -3,4 +3,5 @@ rerun-triggers: mtime
 # A killed run needs no --unlock: the bridge holds a lock that ends with the process.
 nolock: true
 rerun-incomplete: true
+keep-going: true
 scheduler: greedy

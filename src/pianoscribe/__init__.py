@@ -7,13 +7,13 @@ pianoscribe.transcribe("recital.flac").save("recital.mid")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pianoscribe.errors import PianoscribeError
+from pianoscribe.errors import LostSoundWarning, PianoscribeError
 
 if TYPE_CHECKING:
     from pianoscribe.transcription.result import Transcription
     from pianoscribe.transcription.transcriber import Transcriber, transcribe
 
-__all__ = ["PianoscribeError", "Transcriber", "Transcription", "transcribe"]
+__all__ = ["LostSoundWarning", "PianoscribeError", "Transcriber", "Transcription", "transcribe"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The error that users are meant to read."""
+"""The error and the warning that users are meant to read."""
 
 import sys
 from typing import NoReturn
@@ -6,6 +6,10 @@ from typing import NoReturn
 
 class PianoscribeError(Exception):
     """A fault in the input or the settings. Commands print the message without a traceback."""
+
+
+class LostSoundWarning(UserWarning):
+    """Part of a recording is damaged or missing. The rest was transcribed."""
 
 
 def describe(error: Exception | str) -> str:

@@ -95,6 +95,10 @@ def union(intervals: np.ndarray) -> np.ndarray:
     return np.column_stack([starts[np.r_[True, gap]], ends[np.r_[gap, True]]])
 
 
+def overlapping(intervals: np.ndarray, start: float, end: float) -> np.ndarray:
+    return intervals[(intervals[:, 1] > start) & (intervals[:, 0] < end)]
+
+
 def piano_roll(notes: Notes, frames: int, frame_rate: float) -> np.ndarray:
     """(frames, 88) booleans: whether each key sounds at the centre of each frame."""
     notes = on_keyboard(notes)
@@ -113,9 +117,31 @@ class Performance:
     sustain: np.ndarray | None = None
     soft: np.ndarray | None = None
 
+    @property
+    def pedals(self) -> tuple[np.ndarray | None, np.ndarray | None]:
+        return self.sustain, self.soft
+
     def sounding(self) -> Self:
         """This performance, with key releases extended by the sustain pedal."""
         return replace(self, notes=extend_by_pedal(self.notes, self.sustain))
+
+    def shifted(self, seconds: float, stretch: float = 1.0) -> Self:
+        """This performance, with each time `t` moved to `stretch * t + seconds`."""
+        notes = self.notes.copy()
+        notes.onset = stretch * notes.onset + seconds
+        notes.offset = stretch * notes.offset + seconds
+        sustain, soft = (None if p is None else stretch * p + seconds for p in self.pedals)
+        return replace(self, notes=notes, sustain=sustain, soft=soft)
+
+    def between(self, start: float, end: float, grace: float = 0.0) -> Self:
+        """What is struck from `grace` before `start` until `end`, cut off at both."""
+        onset, offset = self.notes.onset, self.notes.offset
+        notes = select(self.notes, (onset >= start - grace) & (offset > start) & (onset < end))
+        notes.onset, notes.offset = notes.onset.clip(start), notes.offset.clip(None, end)
+        sustain, soft = (
+            None if p is None else overlapping(p, start, end).clip(start, end) for p in self.pedals
+        )
+        return replace(self, notes=notes, sustain=sustain, soft=soft)
 
     def excerpt(self, start: float, end: float, speed: float = 1.0) -> Self:
         """What overlaps `start` to `end`, uncut, timed from `start` and played at `speed`."""
@@ -123,7 +149,6 @@ class Performance:
         for field in ("onset", "offset"):
             notes[field] = (notes[field] - start) / speed
         sustain, soft = (
-            None if p is None else (p[(p[:, 1] > start) & (p[:, 0] < end)] - start) / speed
-            for p in (self.sustain, self.soft)
+            None if p is None else (overlapping(p, start, end) - start) / speed for p in self.pedals
         )
         return replace(self, notes=notes, sustain=sustain, soft=soft)

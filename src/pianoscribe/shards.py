@@ -1,15 +1,17 @@
 """Shards: one HDF5 file for each recording, with all that training and scoring read.
 
 | Dataset | Shape | Holds |
-| `cqt` | (frames, bins) | Wang's features |
+| `cqt` | (frames, bins) | the frame models' features, of whatever kind |
 | `roll` | (frames, 88) | the keys that sound at each frame's centre |
 | `audio` | (samples,) | 16 kHz mono as int16; the attribute `scale` restores the standard level |
-| `notes`, `sustain`, `soft` | | the labels at their original times; an unknown pedal is absent |
+| `notes`, `sustain`, `soft` | | the labels, on the audio's clock; an unknown pedal is absent |
 
-Datasets are contiguous, so a few rows cost one read and nothing stays in memory.
+A performance without audio has only the last three. Datasets are contiguous, so a few rows cost one
+read and nothing stays in memory.
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,16 +21,19 @@ import h5py
 import numpy as np
 
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.features.cqt import CQT
-from pianoscribe.files import atomic, read_json
+from pianoscribe.features.framed import Features, features_of
+from pianoscribe.formats import envelope
+from pianoscribe.formats.files import atomic, read_json
 from pianoscribe.notes import Performance
 
-FORMAT = 1
 BLOCK_ROWS = 2**16
+REBUILD = "; `dvc repro -f -s shards` rebuilds it"
+Variant = Mapping[str, Any]
+"""Some `features`, and the `name` that the shards which hold them carry."""
 
 
-class DamagedShard(PianoscribeError):
-    pass
+def shard_name(entry: Mapping[str, Any], variant: Variant) -> str:
+    return f"{entry['key']}.{variant['name']}.h5"
 
 
 def write_shard(path: Path, arrays: Mapping[str, np.ndarray], scale: float) -> None:
@@ -36,7 +41,7 @@ def write_shard(path: Path, arrays: Mapping[str, np.ndarray], scale: float) -> N
     with h5py.File.in_memory() as file:
         for name, array in arrays.items():
             file.create_dataset(name, data=array, track_times=False)
-        file.attrs.update(format=FORMAT, scale=scale)
+        file.attrs.update(format=envelope.FORMAT, scale=scale)
         file.attrs["checksum"] = checksum(file)
         file.flush()
         with atomic(path) as partial:
@@ -76,26 +81,38 @@ class Rows:
 
 
 class Shard:
-    """An open shard, checked against its checksum, with its entry in the manifest."""
+    """An open shard, checked against its checksum, with its entry in the index."""
 
     def __init__(self, path: Path, entry: Mapping[str, Any]) -> None:
         self.path, self.entry = path, entry
         try:
             with h5py.File(path, locking=False) as file:
-                if file.attrs["format"] > FORMAT:
-                    raise PianoscribeError(f"{path}: written by a newer pianoscribe; upgrade")
-                if file.attrs["checksum"] != checksum(file):
-                    raise ValueError("its checksum is wrong")
+                envelope.check_version(path, file.attrs["format"])
+                envelope.check_sum(path, file.attrs["checksum"], checksum(file), REBUILD)
                 self.scale = float(file.attrs["scale"])
                 self.rows = {
                     name: Rows(path, data.id.get_offset() or 0, data.shape, data.dtype)
                     for name, data in file.items()
                 }
         except (OSError, KeyError, ValueError, RuntimeError, TypeError) as error:
-            raise DamagedShard(
-                f"{path}: a damaged shard ({error}); `dvc repro -f -s shards` rebuilds it"
-            ) from error
-        self.cqt, self.roll, self.audio = (self.rows[name] for name in ("cqt", "roll", "audio"))
+            raise envelope.DamagedFile(path, error, REBUILD) from error
+
+    @property
+    def cqt(self) -> Rows:
+        return self.of_audio("cqt")
+
+    @property
+    def roll(self) -> Rows:
+        return self.of_audio("roll")
+
+    @property
+    def audio(self) -> Rows:
+        return self.of_audio("audio")
+
+    def of_audio(self, dataset: str) -> Rows:
+        if dataset not in self.rows:
+            raise PianoscribeError(f"{self.entry['name']}: this row needs audio, and it has none")
+        return self.rows[dataset]
 
     def samples(self, start: int = 0, stop: int | None = None) -> np.ndarray:
         """Audio at the standard level."""
@@ -108,24 +125,31 @@ class Shard:
 
 @dataclass(frozen=True)
 class Corpus:
-    """The shards of each split, and the features that they hold."""
+    """The shards of each split and of each further test set, and the features that they hold."""
 
-    features: CQT
+    features: Features
     train: list[Shard]
     dev: list[Shard]
     test: list[Shard]
+    test_sets: dict[str, list[Shard]]
 
     @classmethod
-    def open(cls, index_file: Path, dev_to_train: float = 0.0) -> "Corpus":
+    def open(
+        cls, index_file: Path, dev_to_train: float = 0.0, variant: Variant | None = None
+    ) -> "Corpus":
         """Open the shards, with a share of the dev pieces moved into training."""
         index = read_json(index_file)
+        envelope.check_version(index_file, index.get("format", 1))
+        # An index of format 1 has one set of features, and names each shard itself.
+        variant = variant or index.get("variants", [index])[0]
         pieces = index["dev_pieces"]
         moved = pieces[: min(int(np.ceil(dev_to_train * len(pieces))), len(pieces) - 1)]
         if dev_to_train and not moved:
             raise PianoscribeError("`dev_to_train` needs a corpus with two dev pieces or more")
-        splits: dict[str, list[Shard]] = {"train": [], "dev": [], "test": []}
+        splits = defaultdict(list)
         for entry in index["recordings"]:
-            move = entry["split"] == "dev" and entry["piece"] in moved
-            shard = Shard(index_file.parent / entry["shard"], entry)
-            splits["train" if move else entry["split"]].append(shard)
-        return cls(CQT(**index["features"]), **splits)
+            is_moved = entry["split"] == "dev" and entry["piece"] in moved
+            path = index_file.parent / (entry.get("shard") or shard_name(entry, variant))
+            splits["train" if is_moved else entry["split"]].append(Shard(path, entry))
+        train, dev, test = (splits.pop(split, []) for split in ("train", "dev", "test"))
+        return cls(features_of(variant["features"]), train, dev, test, dict(splits))

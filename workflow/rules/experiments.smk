@@ -1,14 +1,14 @@
 rule train:
     input:
-        pipeline.inputs("train@{row}-{seed}", rules.shards.output),
+        pipeline.inputs("train@{row}-{seed}", rules.shards.output, pipeline.starts),
     output:
-        update(f"{WORK}/train/{{row}}-{{seed}}/weights.safetensors"),
+        update(f"{WORK}/curves/{{row}}-{{seed}}.csv"),
     log:
         f"{WORK}/logs/train/{{row}}-{{seed}}.log",
     threads: pipeline.threads("{row}-{seed}")
     resources:
         mem_mb=16000,
-        gpu=1,
+        gpu=pipeline.gpus,
         runtime="2d",
     shell:
         pipeline.command("train@{wildcards.row}-{wildcards.seed}")
@@ -18,13 +18,13 @@ rule evaluate:
     input:
         pipeline.inputs("evaluate@{row}-{seed}", rules.train.output, rules.shards.output),
     output:
-        update(f"{WORK}/runs/{{row}}-{{seed}}/scores.csv"),
+        update(f"{WORK}/runs/{{row}}-{{seed}}/seeds.txt"),
     log:
         f"{WORK}/logs/evaluate/{{row}}-{{seed}}.log",
     threads: pipeline.threads("{row}-{seed}")
     resources:
         mem_mb=8000,
-        gpu=1,
+        gpu=pipeline.gpus,
         runtime="12h",
     shell:
         pipeline.command("evaluate@{wildcards.row}-{wildcards.seed}")
@@ -32,7 +32,7 @@ rule evaluate:
 
 rule export:
     input:
-        pipeline.inputs("export@{row}", f"{WORK}/runs/{{row}}-{pipeline.seeds[0]}/scores.csv"),
+        pipeline.inputs("export@{row}", f"{WORK}/runs/{{row}}-{pipeline.seeds[0]}/seeds.txt"),
     output:
         update(f"{WORK}/onnx/{{row}}.onnx"),
     log:

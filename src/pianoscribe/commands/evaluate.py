@@ -34,7 +34,12 @@ EXISTING = click.Path(exists=True, path_type=Path)
     metavar="SECONDS",
     help="Score only the start of each recording.",
 )
-def evaluate(estimate: Path, reference: Path, style: str, extend: str, first: float | None) -> None:
+@click.option(
+    "--align", is_flag=True, help="Find, report and remove each estimate's offset and clock drift."
+)
+def evaluate(
+    estimate: Path, reference: Path, style: str, extend: str, first: float | None, align: bool
+) -> None:
     """Score transcriptions against references: two files, or two folders paired by name.
 
     Files are MIDI, or note lists with the columns onset, offset and pitch. Unpaired and unreadable
@@ -46,12 +51,14 @@ def evaluate(estimate: Path, reference: Path, style: str, extend: str, first: fl
 
     try:
         pairs, faults = files.pair(estimate, reference)
-    except PianoscribeError as error:
+    except (PianoscribeError, OSError) as error:
         stop(error)
     scores = {}
-    for name, (given, wanted) in pairs.items():
+    for name, (estimated, true) in pairs.items():
         try:
-            scores[name] = files.score_files(given, wanted, extend, first)
+            scores[name], remark = files.score_files(estimated, true, extend, first, align)
+            if remark:
+                click.echo(remark, err=True)
         except (PianoscribeError, OSError) as error:
             faults.append(describe(error))
     if scores:

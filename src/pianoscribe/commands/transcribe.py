@@ -2,22 +2,44 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
-from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from pianoscribe.commands.jobs import assign_outputs, find_recordings
-from pianoscribe.errors import PianoscribeError, describe, stop
-from pianoscribe.files import atomic
+from pianoscribe.commands.interrupts import Writer
+from pianoscribe.commands.recordings import Inputs
+from pianoscribe.errors import LostSoundWarning, PianoscribeError, describe, stop
+from pianoscribe.formats import digests, midi
+from pianoscribe.formats.times import parse_time, show_time
+
+if TYPE_CHECKING:
+    from pianoscribe.commands.jobs import Job
+    from pianoscribe.transcription.result import Transcription
+
+NOTABLE_CENTS = 10
+MOST_TUNINGS_NAMED = 6
+
+
+class Outcome(NamedTuple):
+    written: list[Path]
+    remarks: list[str]
+    failed: bool = False
+
+
+def time(text: str | float) -> float:
+    try:
+        return parse_time(str(text))
+    except PianoscribeError as error:
+        raise click.BadParameter(str(error)) from error
 
 
 @click.command()
-@click.argument("inputs", metavar="AUDIO...", nargs=-1, required=True, type=Path)
+@click.argument("paths", metavar="AUDIO...", nargs=-1, required=True, type=Path)
 @click.option(
     "-o",
     "--output",
@@ -26,6 +48,15 @@ from pianoscribe.files import atomic
 )
 @click.option("--csv", is_flag=True, help="Also write the notes, with their confidence, as CSV.")
 @click.option("--picture", is_flag=True, help="Also write a piano roll as PNG.")
+@click.option("--start", type=time, default=0, help="Where to begin, in seconds or as 1:23.")
+@click.option("--end", type=time, help="Where to stop, likewise.")
+@click.option(
+    "--tuning",
+    type=float,
+    metavar="HZ",
+    help="The piano's A, if it is a quarter tone or more from 440, as at 415.",
+)
+@click.option("--soft-pedal", is_flag=True, help="Write the soft pedal too. It is unreliable.")
 @click.option(
     "--lengths",
     type=click.Choice(["sounding", "notation"]),
@@ -33,99 +64,134 @@ from pianoscribe.files import atomic
     show_default=True,
     help="Notes as long as they sound, or shortened under the pedal for a score editor.",
 )
-@click.option("-f", "--overwrite", is_flag=True, help="Replace outputs that exist.")
+@click.option(
+    "-f",
+    "--overwrite",
+    is_flag=True,
+    help="Replace pianoscribe's own unedited outputs, and any file that -o names.",
+)
 @click.option("--model", type=Path, metavar="FILE", help="A model that the workflow trained.")
 @click.option("--device", type=click.Choice(["cpu", "cuda"]), default="cpu", show_default=True)
 @click.option("--threads", type=click.IntRange(1), help="[default: the cores, up to 4]")
 def transcribe(
-    inputs: tuple[Path, ...],
+    paths: tuple[Path, ...],
     output: str | None,
     csv: bool,
     picture: bool,
-    lengths: Any,
+    soft_pedal: bool,
     overwrite: bool,
     model: Path | None,
     device: str,
     threads: int | None,
+    **hearing: Any,
 ) -> None:
-    """Turn recordings, or folders of them, into MIDI files, and print each output's path."""
-    from pianoscribe.transcription.transcriber import Transcriber
+    """Turn recordings, or folders of them, into MIDI files, and print each output's path.
 
-    outputs, faults = plan(inputs, output)
-    for fault in faults:
-        click.echo(f"error: {fault}", err=True)
+    A recording that has been transcribed already is skipped.
+    """
+    from pianoscribe.commands.jobs import Job, assign_outputs
+    from pianoscribe.transcription.transcriber import Transcriber, model_file
+
+    named = named_midi(paths, output)
+    inputs, writer = Inputs(), Writer()
     try:
         transcriber = Transcriber(model, device, threads)
+        options = digests.of_values(
+            hearing, soft_pedal, model and digests.of_file(model_file(model))
+        )
+        for path in paths:
+            inputs.add(path)
+        folder = Path(output) if output else None
+        outputs = {paths[0]: named} if named else assign_outputs(inputs.recordings, folder)
     except (PianoscribeError, OSError) as error:
         stop(error)
+    try:
+        transcriber.check(**hearing)
+    except PianoscribeError as error:
+        raise click.UsageError(f"--{error}") from error
+    companions = [suffix for suffix, wanted in ((".csv", csv), (".png", picture)) if wanted]
+    jobs = [Job(*pair, companions, options, is_named=bool(named)) for pair in outputs.items()]
 
-    def run(recording: Path) -> tuple[list[Path], str]:
-        """The files written, and anything else to say."""
-        midi = outputs[recording]
-        files = [midi, *(midi.with_suffix(s) for s in [".csv"] * csv + [".png"] * picture)]
-        try:
-            with ExitStack() as stack:
-                partials = [stack.enter_context(reserve(f, recording, overwrite)) for f in files]
-                result = transcriber.transcribe(recording, lengths=lengths, progress=advance)
-                for file, partial in zip(files, partials, strict=True):
-                    partial.write_bytes(result.encode(file))
-        except (PianoscribeError, OSError) as error:
-            return [], f"error: {describe(error)}"
-        return files, "" if len(result.notes) else f"{recording}: no notes found; the MIDI is empty"
+    def run(job: Job) -> Outcome:
+        if not overwrite and job.is_done():
+            advance(1)
+            return Outcome([], [f"{job.recording}: skipped; already transcribed as {job.midi}"])
+        job.check_replacing(overwrite)
+        with writer.reserve(job.files) as fill:
+            result = transcriber.transcribe(job.recording, progress=advance, **hearing)
+            contents = {file.suffix: result.encode(file) for file in job.files[1:]}
+            fill([result.encode(job.midi, soft_pedal, job.origin(contents)), *contents.values()])
+        return Outcome(job.files, list(remarks_on(job.recording, result)))
 
-    with ThreadPoolExecutor(transcriber.threads) as pool, progress(len(outputs)) as (advance, say):
-        for files, message in pool.map(run, outputs):
-            faults += [message] * (not files)
-            for file in files:
+    for line in (*inputs.remarks, *(f"error: {fault}" for fault in inputs.faults)):
+        click.echo(line, err=True)
+    failed = bool(inputs.faults)
+    with (
+        writer.guarding(),
+        warnings.catch_warnings(action="ignore", category=LostSoundWarning),
+        ThreadPoolExecutor(transcriber.threads) as pool,
+        progress(len(jobs)) as (advance, say),
+    ):
+        for outcome in pool.map(lambda job: attempt(run, job), jobs):
+            failed |= outcome.failed
+            for file in outcome.written:
                 say(os.fsencode(file), False)
-            if message:
-                say(message, True)
-    sys.exit(1 if faults else 0)
+            for remark in outcome.remarks:
+                say(remark, True)
+    sys.exit(1 if failed else 0)
 
 
-def plan(inputs: tuple[Path, ...], output: str | None) -> tuple[dict[Path, Path], list[str]]:
-    """Each recording's MIDI file, and what is wrong with the inputs that give no recording."""
-    recordings: dict[Path, Path] = {}
-    faults = []
-    for given in inputs:
-        try:
-            recordings |= find_recordings(given)
-        except (PianoscribeError, OSError) as error:
-            faults.append(describe(error))
-    is_folder = output is None or output.endswith(("/", os.sep)) or os.path.isdir(output)
-    if output and not is_folder:
-        is_midi = output.lower().endswith((".mid", ".midi"))
-        if len(inputs) == 1 and not inputs[0].is_dir():
-            if not is_midi:
-                raise click.UsageError(f"{output}: end a file's name in .mid, or a folder's in /")
-            return {inputs[0]: Path(output)}, faults
-        if is_midi:
-            raise click.UsageError(f"{output}: several recordings need a folder as their output")
-    return assign_outputs(recordings, Path(output) if output else None), faults
+def named_midi(paths: tuple[Path, ...], output: str | None) -> Path | None:
+    """The MIDI file that `-o` names, unless it names a folder."""
+    if not output or output.endswith(("/", os.sep)) or os.path.isdir(output):
+        return None
+    is_midi = output.lower().endswith(midi.SUFFIXES)
+    is_one_recording = len(paths) == 1 and not os.path.isdir(paths[0])
+    if is_one_recording and not is_midi:
+        raise click.UsageError(f"{output}: end a file's name in .mid, or a folder's in /")
+    if is_midi and not is_one_recording:
+        raise click.UsageError(f"{output}: several recordings need a folder as their output")
+    return Path(output) if is_midi else None
 
 
-@contextmanager
-def reserve(file: Path, recording: Path, overwrite: bool) -> Iterator[Path]:
-    """Make sure that `file` may and can be written, before the work that will fill it."""
-    if file.exists() and recording.exists() and file.samefile(recording):
-        raise PianoscribeError(f"{file}: the output would replace its own input")
-    if file.exists() and not overwrite:
-        raise PianoscribeError(f"{file}: it exists; --overwrite replaces it")
-    with atomic(file) as partial:
-        partial.touch()
-        yield partial
+def attempt(run: Callable[["Job"], Outcome], job: "Job") -> Outcome:
+    try:
+        return run(job)
+    except (PianoscribeError, OSError) as error:
+        cause = describe(error)
+    except MemoryError:
+        cause = f"{job.recording}: out of memory; fewer --threads need less"
+    return Outcome([], [f"error: {cause}"], failed=True)
+
+
+def remarks_on(recording: Path, result: "Transcription") -> Iterator[str]:
+    from pianoscribe.formats.audio import describe_loss
+
+    if result.lost:
+        yield describe_loss(recording, result.lost)
+    if not len(result.notes):
+        yield f"{recording}: no notes found; the MIDI is empty"
+    elif any(abs(tuning.cents) > NOTABLE_CENTS for tuning in result.tuning):
+        passages = [f"A = {t.hz:.1f} Hz ({t.cents:+.0f} cents)" for t in result.tuning]
+        if len(passages) > 1:
+            starts = (show_time(tuning.start) for tuning in result.tuning)
+            passages = [f"{a} from {start}" for a, start in zip(passages, starts, strict=True)]
+        if more := passages[MOST_TUNINGS_NAMED:]:
+            passages[MOST_TUNINGS_NAMED:] = [f"and {len(more)} more changes"]
+        yield f"{recording}: tuned to {', '.join(passages)}"
 
 
 @contextmanager
 def progress(total: int) -> Iterator[tuple[Callable[[float], None], Callable[[Any, bool], None]]]:
-    """Yield `advance(share)` and `say(text, to_stderr)`. Leaving, as on Ctrl-C, stops the work."""
+    """Yield `advance(share)` and `say(text, to_stderr)`. Leaving early stops the work."""
     from tqdm import tqdm
 
     layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    bar, stopped = tqdm(total=total + 1e-6, bar_format=layout, leave=False, disable=None), Event()
+    bar = tqdm(total=total + 1e-6, bar_format=layout, leave=False, disable=None)
+    has_left = False
 
     def advance(share: float) -> None:
-        if stopped.is_set():
+        if has_left:
             raise PianoscribeError("interrupted")
         bar.update(share)
 
@@ -136,5 +202,5 @@ def progress(total: int) -> Iterator[tuple[Callable[[float], None], Callable[[An
     try:
         yield advance, say
     finally:
-        stopped.set()
+        has_left = True
         bar.close()

@@ -7,24 +7,28 @@ one that is already there is not fetched again.
 import shutil
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
+from time import sleep
 from typing import Any
 
 import remotezip
 import requests
-import tenacity
 import urllib3
 
-from pianoscribe import digests
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.files import atomic
+from pianoscribe.formats import digests
+from pianoscribe.formats.files import atomic
 from pianoscribe.progress import progress_bar
 
 Wanted = Callable[[str], bool]
 MAX_MEMBER_BYTES = 8 * 2**30
 MAX_MEMBERS = 1_000_000
-ATTEMPTS = 8
+USER_AGENT = "pianoscribe (piano transcription research)"
+"""Zenodo refuses clients that do not name themselves."""
+ATTEMPTS, FIRST_WAIT_SECONDS = 8, 0.25
+REFUSALS = (401, 403, 404, 410)
 TIMEOUT = 60
 BLOCK = 2**20
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -48,46 +52,53 @@ def download(url: str, folder: Path, wanted: Wanted) -> dict[str, str]:
     done = folder / f".{digests.of_values(url)}.members"
     if done.exists() and all((folder / name).exists() for name in done.read_text().splitlines()):
         return {}
-    # Attempts count only while they bring nothing, so a link that often drops still finishes.
+    fruitless = 0  # Only such attempts count, so a link that often drops still finishes.
     while True:
         before = len(list(folder.rglob("*")))
-        try:
-            names, faults = fetch(url, folder, wanted)
-            break
-        except (*DROPPED, *DAMAGE) as error:
-            if len(list(folder.rglob("*"))) == before:
-                raise PianoscribeError(
-                    f"{url}: the download failed ({error}); run again to resume"
-                ) from error
+        with requests.Session() as session:
+            session.headers["User-Agent"] = USER_AGENT
+            answers = record_answers(session)
+            try:
+                names, faults = fetch(session, url, folder, wanted)
+                break
+            except (*DROPPED, *DAMAGE) as error:
+                fruitless = 0 if len(list(folder.rglob("*"))) > before else fruitless + 1
+                if fruitless == ATTEMPTS or (answers and answers[-1].status_code in REFUSALS):
+                    raise PianoscribeError(
+                        f"{url}: the download failed ({error}); run again to resume"
+                    ) from error
+        sleep(max(FIRST_WAIT_SECONDS * 2**fruitless, asked_wait(answers)))
     with atomic(done) as partial:
         partial.write_text("\n".join(names))
     return faults
 
 
-@tenacity.retry(
-    retry=tenacity.retry_if_exception(
-        lambda error: isinstance(error, DROPPED) and "404 Client Error" not in str(error)
-    ),
-    stop=tenacity.stop_after_attempt(ATTEMPTS),
-    wait=tenacity.wait_exponential(0.25, max=60),
-    reraise=True,
-)
-def fetch(url: str, folder: Path, wanted: Wanted) -> tuple[list[str], dict[str, str]]:
-    with requests.Session() as session:
-        # urllib3 waits as long as a 429 or 503 asks to.
-        busy = urllib3.Retry(ATTEMPTS, connect=0, read=0, status_forcelist=(429, 502, 503, 504))
-        session.mount(url, requests.adapters.HTTPAdapter(max_retries=busy.new(backoff_factor=1)))
-        whole = folder / f".{digests.of_values(url)}.download"
-        try:
-            archive = remotezip.RemoteZip(url, session=session, timeout=TIMEOUT)
-        except remotezip.RangeNotSupported:
-            fetch_whole(session, url, whole)
-            archive = zipfile.ZipFile(whole)
-        with archive:
-            faults = extract(archive, folder, wanted, url)
-            names = [name for name in archive.namelist() if wanted(name)]
-        whole.unlink(missing_ok=True)
-        return names, faults
+def record_answers(session: requests.Session) -> deque[requests.Response]:
+    """Will hold the server's last answer, which remotezip's errors do not."""
+    answers: deque[requests.Response] = deque(maxlen=1)
+    session.hooks["response"].append(lambda answer, **_: answers.append(answer))
+    return answers
+
+
+def asked_wait(answers: deque[requests.Response]) -> float:
+    asked = answers[-1].headers.get("Retry-After", "") if answers else ""
+    return int(asked) if asked.isdigit() else 0
+
+
+def fetch(
+    session: requests.Session, url: str, folder: Path, wanted: Wanted
+) -> tuple[list[str], dict[str, str]]:
+    whole = folder / f".{digests.of_values(url)}.download"
+    try:
+        archive = remotezip.RemoteZip(url, session=session, timeout=TIMEOUT)
+    except remotezip.RangeNotSupported:
+        fetch_whole(session, url, whole)
+        archive = zipfile.ZipFile(whole)
+    with archive:
+        faults = extract(archive, folder, wanted, url)
+        names = [name for name in archive.namelist() if wanted(name)]
+    whole.unlink(missing_ok=True)
+    return names, faults
 
 
 def fetch_whole(session: requests.Session, url: str, path: Path) -> None:

@@ -6,14 +6,15 @@ from typing import Annotated
 import numpy as np
 import soundfile
 from pydantic import Field, NonNegativeInt, PositiveInt
+from threadpoolctl import threadpool_limits
 
-from pianoscribe.audio import SAMPLE_RATE
-from pianoscribe.corpus.maps import read_layout
+from pianoscribe.corpus.maps import in_halves, read_layout
 from pianoscribe.corpus.recording import CorpusSettings, Found
-from pianoscribe.files import atomic, write
-from pianoscribe.folders import files_below
-from pianoscribe.midi import midi_bytes
+from pianoscribe.formats.files import atomic, write
+from pianoscribe.formats.folders import files_below
+from pianoscribe.formats.midi_writer import midi_bytes
 from pianoscribe.notes import Performance
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis import acoustics, noises
 from pianoscribe.synthesis.compose import compose
 from pianoscribe.synthesis.render import render
@@ -31,6 +32,7 @@ class Settings(CorpusSettings):
     seconds: Annotated[float, Field(ge=3, le=600)] = 25
 
 
+@threadpool_limits.wrap(1, "blas")  # Or the rounding would depend on the number of cores.
 def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
     pianos = [*UNHEARD, *(f"Demo{n + 1}" for n in range(settings.pianos))]
     for number, name in enumerate(pianos):
@@ -43,8 +45,12 @@ def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
             dry = render(played.sounding(), piano, int(settings.seconds * SAMPLE_RATE), rng)
             sound = noises.unit(acoustics.reverberate(dry, room, -8, colour))
             sound += 0.003 * noises.hiss(len(sound), rng)
-            save(out / name / "MUS" / f"MAPS_MUS-demo{piece:03}_{name}", sound * 0.05, played)
-    return read_layout(files_below(out), pianos, UNHEARD, settings.split_seed, leaky=False)
+            title = f"demo{piece:03}s{settings.seed}" if settings.seed else f"demo{piece:03}"
+            save(out / name / "MUS" / f"MAPS_MUS-{title}_{name}", sound * 0.05, played)
+    found = read_layout(files_below(out), pianos)
+    found.recordings = in_halves(found.recordings, UNHEARD, settings.split_seed)
+    found.is_generated = True
+    return found
 
 
 def save(stem: Path, sound: np.ndarray, played: Performance) -> None:

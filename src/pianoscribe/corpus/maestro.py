@@ -4,12 +4,12 @@ from pathlib import Path
 
 from pianoscribe.corpus import archive
 from pianoscribe.corpus.recording import CorpusSettings, Found, Recording
-from pianoscribe.delimited import read_rows
+from pianoscribe.corpus.splits import split_in_table, without_shared_pieces
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.folders import files_below
+from pianoscribe.formats.delimited import read_rows
+from pianoscribe.formats.folders import files_below
 
 COLUMNS = ("split", "midifilename", "audiofilename")
-SPLITS = {"train": "train", "validation": "dev", "test": "test"}
 
 
 class Settings(CorpusSettings):
@@ -29,6 +29,8 @@ def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
     if len(tables) != 1:
         raise PianoscribeError(f"{source}: expected one maestro*.csv, and found {len(tables)}")
     found = read_table(tables[0])
+    if not settings.leaky:
+        found.recordings = without_shared_pieces(found.recordings)
     found.faults |= {Path(member).stem: fault for member, fault in damaged.items()}
     return found
 
@@ -40,10 +42,7 @@ def is_needed(member: str) -> bool:
 def read_table(table: Path) -> Found:
     found = Found()
     for line, row in read_rows(table, COLUMNS):
-        if (split := SPLITS.get(row["split"].lower())) is None:
-            raise PianoscribeError(
-                f"{table}, line {line}: split {row['split']!r} is not one of {', '.join(SPLITS)}"
-            )
+        split = split_in_table(row["split"], table, line)
         audio, midi = (table.parent / row[column] for column in ("audiofilename", "midifilename"))
         if missing := [file for file in (audio, midi) if not file.is_file()]:
             found.faults[audio.stem] = f"{table}, line {line}: there is no {missing[0]}"

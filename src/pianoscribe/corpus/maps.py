@@ -5,27 +5,25 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
-from pianoscribe import midi
 from pianoscribe.corpus import archive
-from pianoscribe.corpus.recording import (
-    AUDIO_SUFFIXES,
-    CorpusSettings,
-    Found,
-    Recording,
-    shuffled,
-)
-from pianoscribe.folders import files_below
+from pianoscribe.corpus.recording import AUDIO_SUFFIXES, CorpusSettings, Found, Recording
+from pianoscribe.corpus.splits import shuffled, without_shared_pieces
+from pianoscribe.formats import midi
+from pianoscribe.formats.folders import files_below
 
 SYNTHETIC = ("AkPnBcht", "AkPnBsdf", "AkPnCGdD", "AkPnStgb", "SptkBGAm", "SptkBGCl", "StbgTGd2")
 REAL = ("ENSTDkAm", "ENSTDkCl")
 STEM = re.compile(r"MAPS_MUS-(?P<piece>.+)_(?P<piano>[A-Za-z0-9]+)")
+LITERATURE_DEV_SHARE = 1 / 7
+"""Of the synthetic pieces, as 30 of the 210 synthetic recordings are."""
 
 
 class Settings(CorpusSettings):
     url: str | None = None
     pianos: list[str] = [*SYNTHETIC, *REAL]
-    leaky: bool = False
+    split: Literal["halves", "literature"] = "halves"
 
 
 def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
@@ -39,7 +37,11 @@ def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
         members, damaged = archive.unpack(file, unpacked, is_music)
         files += members
         faults |= damaged
-    found = read_layout(files, settings.pianos, REAL, settings.split_seed, settings.leaky)
+    found = read_layout(files, settings.pianos)
+    split = in_halves if settings.split == "halves" else as_in_the_literature
+    found.recordings = split(found.recordings, REAL, settings.split_seed)
+    if not settings.leaky:
+        found.recordings = without_shared_pieces(found.recordings)
     found.faults |= {Path(member).stem: fault for member, fault in faults.items()}
     return found
 
@@ -48,36 +50,43 @@ def is_music(member: str) -> bool:
     return STEM.fullmatch(Path(member).stem) is not None
 
 
-def read_layout(
-    files: list[Path], pianos: Collection[str], real: Collection[str], seed: int, leaky: bool
-) -> Found:
-    """Synthetic pianos train; the real pianos' pieces are halved into dev and test.
-
-    Only names count, not folders, which differ between mirrors. Unless `leaky`, a synthetic
-    recording of a dev or test piece is marked `unused`.
-    """
+def read_layout(files: list[Path], pianos: Collection[str]) -> Found:
+    """Every recording, as one to train on. Only names count: folders differ between mirrors."""
     groups: dict[str, dict[str, Path]] = defaultdict(dict)
     for file in files:
         groups[file.stem].setdefault(file.suffix.lower(), file)
     found = Found()
-    real_pieces = set()
     for name, group in sorted(groups.items()):
         match = STEM.fullmatch(name)
         if not match or match["piano"] not in pianos:
             continue
-        if match["piano"] in real:
-            real_pieces.add(match["piece"])
         if picked := found.pick(
             name, list(group.values()), audio=AUDIO_SUFFIXES, MIDI=midi.SUFFIXES, note=[".txt"]
         ):
             found.recordings.append(
                 Recording(name, match["piece"], match["piano"], "train", *picked)
             )
-    dev = shuffled(real_pieces, seed)[: len(real_pieces) // 2]
-    for index, recording in enumerate(found.recordings):
-        if recording.piano in real:
-            split = "dev" if recording.piece in dev else "test"
-            found.recordings[index] = replace(recording, split=split)
-        elif recording.piece in real_pieces and not leaky:
-            found.recordings[index] = replace(recording, split="unused")
     return found
+
+
+def in_halves(recordings: list[Recording], real: Collection[str], seed: int) -> list[Recording]:
+    """Synthetic pianos train, and the real pianos' pieces are halved into dev and test."""
+    pieces = shuffled((r.piece for r in recordings if r.piano in real), seed)
+    dev = pieces[: len(pieces) // 2]
+    return [
+        replace(r, split="dev" if r.piece in dev else "test") if r.piano in real else r
+        for r in recordings
+    ]
+
+
+def as_in_the_literature(
+    recordings: list[Recording], real: Collection[str], seed: int
+) -> list[Recording]:
+    """Every real recording is test, and dev is drawn from the pieces that no real piano plays."""
+    tested = {r.piece for r in recordings if r.piano in real}
+    pieces = shuffled((r.piece for r in recordings if r.piece not in tested), seed)
+    dev = pieces[: max(1, round(LITERATURE_DEV_SHARE * len(pieces)))]
+    return [
+        replace(r, split="test" if r.piano in real else "dev" if r.piece in dev else "train")
+        for r in recordings
+    ]

@@ -1,23 +1,29 @@
 """What every corpus reader returns, and the helpers they share."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pianoscribe import digests
-from pianoscribe.settings import Section
+from pianoscribe.formats.settings import Section
+from pianoscribe.notes import Notes
 
-SPLITS = ("train", "dev", "test")
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus", ".m4a")
+Fitter = Callable[[Path, Notes], tuple[float, float] | None]
+"""From a recording and its labels to the offset and drift that they need, if any."""
 
 
 class CorpusSettings(Section):
+    """docs/corpora.md explains them."""
+
     reader: str
     title: str
     path: str | None = None
     exclude: list[str] = []
     split_seed: int = 0
+    split_file: str | None = None
+    all_test: bool = False
+    leaky: bool = False
+    test_sets: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Recording:
     piece: str
     piano: str
     split: str
-    audio: str
+    audio: str | None
     midi: str
     notelist: str | None = None
 
@@ -37,6 +43,10 @@ class Found:
 
     recordings: list[Recording] = field(default_factory=list)
     faults: dict[str, str] = field(default_factory=dict)
+    fitter: Fitter | None = None
+    """For labels that may not be on their audio's clock."""
+    is_generated: bool = False
+    """Then the settings and the code identify a recording, since its bytes vary by processor."""
 
     def pick(self, name: str, files: list[Path], **kinds: Collection[str]) -> list[str] | None:
         """The one file of each kind, by suffix; otherwise note a fault against `name`."""
@@ -52,14 +62,3 @@ class Found:
                 return None
             picked += matches
         return picked
-
-
-def shuffled(pieces: Iterable[str], seed: int) -> list[str]:
-    """A seeded order in which a new piece leaves the others' order as it was."""
-    return sorted(set(pieces), key=lambda piece: digests.of_values(seed, piece))
-
-
-def content_of(entry: Mapping[str, Any]) -> str:
-    """A digest of the files of a recording, given as its entry in the manifest."""
-    files = filter(None, (entry["audio"], entry["midi"], entry["notelist"]))
-    return digests.of_values([digests.of_file(Path(file)) for file in files])

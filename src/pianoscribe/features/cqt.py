@@ -4,16 +4,16 @@ import warnings
 from typing import Self
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt, model_validator
+from pydantic import PositiveInt, model_validator
 
-from pianoscribe.settings import Section
+from pianoscribe.features.framed import Features
+
+CYCLES_PER_BIN = 1.5
+"""A filter lasts at most so many of its own periods for each bin in an octave."""
 
 
-class CQT(Section):
-    sample_rate: PositiveInt = 16_000
-    hop: PositiveInt = 512
-    lowest_hz: PositiveFloat = 32.70
-    bins: PositiveInt = 252
+class CQT(Features):
+    kind: str = "cqt"
     bins_per_octave: PositiveInt = 36
 
     @model_validator(mode="after")
@@ -23,21 +23,20 @@ class CQT(Section):
         return self
 
     @property
-    def frame_rate(self) -> float:
-        return self.sample_rate / self.hop
+    def longest_window(self) -> float:
+        return self.sample_rate / self.lowest_hz * CYCLES_PER_BIN * self.bins_per_octave
 
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        """(frames, bins) float32. Frame t is centred on sample t * hop."""
+    def magnitudes(self, samples: np.ndarray) -> np.ndarray:
         import librosa  # Slow to import, and training needs only the settings.
 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "n_fft=.* is too large")
             spectrum = librosa.cqt(
-                np.pad(samples, (0, max(0, self.sample_rate - len(samples)))),
+                samples,
                 sr=self.sample_rate,
                 hop_length=self.hop,
                 fmin=self.lowest_hz,
                 n_bins=self.bins,
                 bins_per_octave=self.bins_per_octave,
             )
-        return np.ascontiguousarray(np.abs(spectrum).T[: len(samples) // self.hop + 1], np.float32)
+        return np.abs(spectrum)

@@ -16,6 +16,11 @@ SEMITONES, BANDS_PER_SEMITONE, VIEWS = 98, 3, 5
 CHANNELS = BANDS_PER_SEMITONE * VIEWS
 LONG, MIDDLE, SHORT = 4096, 2048, 640
 POWER_FLOOR = 1e-10
+LOG_SCALE, LOG_SHIFT = 0.25, 3.75
+"""They bring the log powers of playing at the standard level to about zero, give or take one."""
+BAND_GROUPS = (slice(0, 198), slice(198, 262), slice(262, None))
+"""The bands below 1.2 kHz, up to 4.2 kHz and above. Each group meets few of the bins, so three
+small matrix products are cheaper than one of mostly zeros."""
 FRAMES_AT_ONCE = 64
 """Few enough for the spectra to stay in the processor's cache."""
 
@@ -25,6 +30,7 @@ class Spectra:
     hop = 512
     reach = LONG // 2
     """Samples needed before the first frame's centre and after the last's."""
+    follows_tuning = True
 
     def __call__(self, samples: np.ndarray, cents: int = 0) -> np.ndarray:
         """(frames, 98, 15) from float32 samples, for a piano tuned `cents` above A440."""
@@ -35,10 +41,12 @@ class Spectra:
             centre = self.reach + first * self.hop
             middle = self.spectrum(samples, MIDDLE, centre - 2 * self.hop, len(out) + 2)
             phase = middle * (1 / (np.abs(middle) + 1e-12))
+            # A steady partial keeps its size, and turns as far as it did in the step before.
+            predicted = middle[1:-1] * phase[1:-1] * phase[:-2].conj()
             views = (
                 self.spectrum(samples, LONG, centre, len(out)),
                 middle[2:],
-                middle[2:] - middle[1:-1] * phase[1:-1] * phase[:-2].conj(),
+                middle[2:] - predicted,
                 self.spectrum(samples, SHORT, centre - self.hop // 4, len(out)),
                 self.spectrum(samples, SHORT, centre + self.hop // 4, len(out)),
             )
@@ -46,7 +54,8 @@ class Spectra:
                 squared = np.square(np.abs(view))
                 for bins, bands, weights in filters(2 * squared.shape[1] - 2, cents):
                     out[:, bands, index] = squared[:, bins] @ weights
-        return (np.log(power + POWER_FLOOR) * 0.25 + 3.75).reshape(frames, SEMITONES, CHANNELS)
+        levels = np.log(power + POWER_FLOOR) * LOG_SCALE + LOG_SHIFT
+        return levels.reshape(frames, SEMITONES, CHANNELS)
 
     def spectrum(self, samples: np.ndarray, size: int, centre: int, frames: int) -> np.ndarray:
         windows = sliding_window_view(samples[centre - size // 2 :], size)[:: self.hop][:frames]
@@ -67,7 +76,7 @@ def filters(size: int, cents: int) -> list[tuple[slice, slice, np.ndarray]]:
     widths = np.maximum(centres * (2 ** (1 / (12 * BANDS_PER_SEMITONE)) - 1), 1)
     weights = (1 - np.abs(np.arange(size // 2 + 1)[:, None] - centres) / widths).clip(0)
     blocks = []
-    for group in (slice(0, 198), slice(198, 262), slice(262, None)):
+    for group in BAND_GROUPS:
         used = np.flatnonzero(weights[:, group].any(axis=1))
         bins = slice(used[0], used[-1] + 1)
         blocks.append((bins, group, weights[bins, group].astype(np.float32)))

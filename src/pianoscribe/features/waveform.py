@@ -7,6 +7,7 @@ class Waveform:
     sample_rate = 44_100
     hop = 1024
     reach = 2048
+    follows_tuning = False
 
     def __call__(self, samples: np.ndarray, cents: int = 0) -> np.ndarray:
         return samples

@@ -15,20 +15,26 @@ BINS = {
 DEVIATIONS_MS = np.arange(-100, 101, 2)
 
 
-def fates(reference: Notes, estimate: Notes, piano: str) -> pd.DataFrame:
+def outcomes(reference: Notes, estimate: Notes, piano: str) -> pd.DataFrame:
     """A row for each true note: if it was found, how much of it sounds, and how far off it is."""
-    ours, theirs = match(reference, estimate, offsets=False).T
+    in_reference, in_estimate = match(reference, estimate, offsets=False).T
     table = pd.DataFrame({name: reference[name] for name in ("pitch", "velocity")})
     table = table.assign(piano=piano, length=reference.offset - reference.onset)
     for end in ("onset", "offset"):
-        table[end] = pd.Series(1000 * (estimate[end][theirs] - reference[end][ours]), ours)
-    sounding = np.vstack([[0, 0], union(laid_end_to_end(estimate))])
-    heard = np.diff(sounding).cumsum()
-    so_far = np.column_stack([np.append(0, heard[:-1]), heard]).ravel()
-    table["covered"] = np.diff(np.interp(laid_end_to_end(reference), sounding.ravel(), so_far))[
-        :, 0
-    ]
-    return table.assign(found=table["onset"].notna())
+        late = estimate[end][in_estimate] - reference[end][in_reference]
+        table[end] = pd.Series(1000 * late, in_reference)
+    return table.assign(covered=seconds_covered(reference, estimate), found=table["onset"].notna())
+
+
+def seconds_covered(reference: Notes, estimate: Notes) -> np.ndarray:
+    """For each true note, how long its key sounds in the estimate meanwhile."""
+    starts, ends = np.vstack([[0, 0], union(laid_end_to_end(estimate))]).T
+    total_at_ends = (ends - starts).cumsum()
+    total_at_starts = total_at_ends - (ends - starts)
+    times = np.column_stack([starts, ends]).ravel()
+    totals = np.column_stack([total_at_starts, total_at_ends]).ravel()
+    at_onset, at_offset = np.interp(laid_end_to_end(reference), times, totals).T
+    return at_offset - at_onset
 
 
 def errors(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,39 +1,51 @@
 """Scoring files from any transcriber: pairing them, reading them and laying out the scores."""
 
 import json
+import math
 from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
-from pianoscribe import midi, notelist
-from pianoscribe.corpus.labels import read_labels
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.folders import by_stem, files_below
-from pianoscribe.metrics.scores import first_seconds, score
+from pianoscribe.formats import midi, notelist
+from pianoscribe.formats.folders import by_stem, files_below
+from pianoscribe.formats.labels import read_labels
+from pianoscribe.formats.midi_reader import read_midi
+from pianoscribe.formats.tabular import to_csv, to_text
+from pianoscribe.metrics.alignment import align
+from pianoscribe.metrics.scores import score, score_notes
 from pianoscribe.notes import Performance
-from pianoscribe.tabular import to_csv, to_text
 
 Group = list[Path]
 """The files that share a name: a MIDI file, a note list, or one of each."""
-SUFFIXES = (*midi.SUFFIXES, *notelist.SUFFIXES)
+SUFFIXES = (*midi.READ_SUFFIXES, *notelist.SUFFIXES)
+POOR_F1, MENDED_F1 = 0.3, 0.5
+"""A note F1 below the first that an alignment would lift above the second is worth a word."""
 
 
 def pair(estimate: Path, reference: Path) -> tuple[dict[str, tuple[Group, Group]], list[str]]:
-    """Pair by path, then by a file name that is unique on both sides. Name what is left over."""
+    """The (estimate, reference) files by name, and a message for each that is left over."""
     if estimate.is_file() and reference.is_file():
         return {reference.stem: ([estimate], [reference])}, []
-    given, wanted = groups(estimate), groups(reference)
-    pairs = {name: (given.pop(name), wanted.pop(name)) for name in sorted(given.keys() & wanted)}
-    spare = [Counter(Path(name).name for name in side) for side in (given, wanted)]
-    places = {Path(name).name: name for name in given}
-    for name in list(wanted):
-        if all(side[Path(name).name] == 1 for side in spare):
-            pairs[name] = (given.pop(places[Path(name).name]), wanted.pop(name))
-    faults = [f"{files[0]}: no reference has this name" for files in given.values()]
+    estimates, references = groups(estimate), groups(reference)
+    partners = pair_names(list(references), list(estimates))
+    pairs = {name: (estimates.pop(other), references.pop(name)) for name, other in partners.items()}
+    faults = [f"{files[0]}: no reference has this name" for files in estimates.values()]
     if estimate.is_dir():
-        faults += [f"{files[0]}: no estimate has this name" for files in wanted.values()]
+        faults += [f"{files[0]}: no estimate has this name" for files in references.values()]
     return dict(sorted(pairs.items())), faults
+
+
+def pair_names(references: list[str], estimates: list[str]) -> dict[str, str]:
+    """Pair by path, then by a last part that is unique among the rest on both sides."""
+    partners = {name: name for name in set(references) & set(estimates)}
+    left = [name for name in references if name not in partners]
+    right = [name for name in estimates if name not in partners]
+    uses = [Counter(Path(name).name for name in side) for side in (left, right)]
+    by_last_part = {Path(name).name: name for name in right}
+    unique = (name for name in left if all(side[Path(name).name] == 1 for side in uses))
+    return partners | {name: by_last_part[Path(name).name] for name in unique}
 
 
 def groups(path: Path) -> dict[str, Group]:
@@ -48,19 +60,41 @@ def groups(path: Path) -> dict[str, Group]:
 
 def read(group: Group, extend: bool) -> Performance:
     """A MIDI file with a .txt beside it is read as MAPS is; other companions are passed over."""
-    midis = [file for file in group if file.suffix.lower() in midi.SUFFIXES]
+    midis = [file for file in group if file.suffix.lower() in midi.READ_SUFFIXES]
     if len(midis or group) > 1:
         raise PianoscribeError(f"{group[0]}: several files share this name")
     if not midis:
         return Performance(notelist.read_notelist(group[0]))
     if not extend:
-        return midi.read_midi(midis[0])
+        return read_midi(midis[0])
     return read_labels(midis[0], next((f for f in group if f.suffix.lower() == ".txt"), None))
 
 
-def score_files(given: Group, wanted: Group, extend: str, first: float | None) -> dict[str, float]:
-    sides = (read(wanted, extend != "none"), read(given, extend == "both"))
-    return score(*(first_seconds(side, first) if first else side for side in sides))
+def score_files(
+    estimated: Group, true: Group, extend: str, first: float | None, aligned: bool
+) -> tuple[dict[str, float], str]:
+    """The scores, and what there is to say of the two sides' clocks."""
+    reference, estimate = read(true, extend != "none"), read(estimated, extend == "both")
+    found, remark = {}, ""
+    if aligned:
+        alignment = align(reference.notes, estimate.notes)
+        estimate, found = alignment.onto_reference(estimate), alignment._asdict()
+        remark = f"{estimated[0]}: aligned, with {alignment}"
+    if first:
+        reference, estimate = (side.between(-math.inf, first) for side in (reference, estimate))
+    try:
+        scores = score(reference, estimate)
+    except PianoscribeError as error:
+        raise PianoscribeError(f"{estimated[0]}: {error}") from error
+    if not aligned and scores["note_f1"] < POOR_F1:
+        alignment = align(reference.notes, estimate.notes)
+        mended = score_notes(reference.notes, alignment.onto_reference(estimate).notes)["note_f1"]
+        if mended > MENDED_F1:
+            remark = (
+                f"{estimated[0]}: it has {alignment} from its reference; "
+                f"--align would raise its note F1 to {mended:.2f}"
+            )
+    return scores | found, remark
 
 
 def render(scores: dict[str, dict[str, float]], faults: list[str], style: str) -> str:
@@ -71,4 +105,5 @@ def render(scores: dict[str, dict[str, float]], faults: list[str], style: str) -
     table = pd.concat([table, table.mean().to_frame("(mean)").T]).reset_index(names="recording")
     if style == "csv":
         return to_csv(table).rstrip()
-    return to_text(table.filter(regex="^recording|^note_(precision|recall)|^(?!soft).*_f1$"))
+    shown = "^recording|^note_(precision|recall)|^(?!soft|sustain_offset).*_f1$"
+    return to_text(table.filter(regex=shown))

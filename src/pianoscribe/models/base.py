@@ -1,18 +1,15 @@
 """What the training loop and the transcriber ask of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from torch import nn
 
-from pianoscribe.features.cqt import CQT
-from pianoscribe.settings import Dropout, Section, Share
-from pianoscribe.shards import Shard
+from pianoscribe.features.framed import Features
+from pianoscribe.formats.settings import Dropout, Section, Share
 
 Batch = Mapping[str, torch.Tensor]
 
@@ -22,7 +19,7 @@ class Training(Section):
 
     model: str
     steps: PositiveInt | None = None
-    epochs: PositiveInt | None = None
+    epochs: PositiveInt | PositiveFloat | None = None
     batch: PositiveInt
     learning_rate: PositiveFloat
     optimizer: Literal["adam", "muon"] = "adam"
@@ -55,32 +52,28 @@ class Training(Section):
         return self
 
 
-class Batches(Protocol):
-    """Batch n depends on n and the seed alone, so that a resumed run sees the same data."""
-
-    def __len__(self) -> int:
-        """The number of batches in an epoch."""
-
-    def __getitem__(self, step: int) -> dict[str, np.ndarray]: ...
-
-
 class Network(nn.Module, ABC):
     Settings: ClassVar[type[Training]]
-    decoding: ClassVar[str]
-    """Which of `transcription.decoders.DECODERS` turns its output into notes."""
+    feed: ClassVar[str]
+    """The module of `batches` that it trains on."""
+    scoring: ClassVar[str]
+    """The module of `scoring` that judges it."""
+    decoding: ClassVar[str | None] = None
+    """The module of `transcription.decoders` that makes notes of its output, if it hears audio."""
+    exports: ClassVar[bool] = False
+    """Whether it can be written as ONNX."""
 
-    def __init__(self, settings: Any, features: CQT) -> None:
+    def __init__(self, settings: Any, features: Features) -> None:
         super().__init__()
         self.settings, self.features = settings, features
         self.thresholds: dict[str, float] = {}
 
-    def prepare(self, shards: list[Shard]) -> None:
-        """Take from the training split what is measured, not learnt."""
+    @classmethod
+    def loss_name(cls, settings: Any) -> str:
+        return "loss"
 
-    @abstractmethod
-    def batches(
-        self, shards: list[Shard], seed: int, training: bool, library: Path | None = None
-    ) -> Batches: ...
+    def prepare(self, shards: Sequence[Any]) -> None:
+        """Take from the training split's shards what is measured, not learnt."""
 
     @abstractmethod
     def loss(self, batch: Batch) -> torch.Tensor: ...

@@ -4,7 +4,7 @@ import torch
 from pydantic import PositiveInt
 from torch import nn
 
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.models.framewise import FrameNetwork, FrameSettings, output_layer
 
 
@@ -17,7 +17,7 @@ class Model(FrameNetwork):
     Settings = LstmSettings
     margin = 64
 
-    def __init__(self, settings: LstmSettings, features: CQT) -> None:
+    def __init__(self, settings: LstmSettings, features: Features) -> None:
         super().__init__(settings, features)
         self.embed = nn.Linear(features.bins, settings.embedding)
         self.norm = nn.BatchNorm1d(settings.embedding)
@@ -29,4 +29,6 @@ class Model(FrameNetwork):
     def logits(self, normalised: torch.Tensor) -> torch.Tensor:
         x = self.embed(normalised)
         x = self.drop(self.norm(x.flatten(0, 1)).view_as(x).relu())
-        return self.output(torch.cat([x, self.drop(self.lstm(x)[0])], dim=2))
+        with torch.autocast("cuda", enabled=False):  # cuDNN would use float16, which underflows.
+            remembered, _ = self.lstm(x.float() if x.is_cuda else x)
+        return self.output(torch.cat([x, self.drop(remembered)], dim=2))

@@ -9,7 +9,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.models.framewise import FrameNetwork, FrameSettings, output_layer
 
 FIRST, SECOND, POOL = (5, 25), (3, 5), 3
@@ -33,7 +33,7 @@ class CnnSettings(FrameSettings):
 class Model(FrameNetwork):
     Settings = CnnSettings
 
-    def __init__(self, settings: CnnSettings, features: CQT) -> None:
+    def __init__(self, settings: CnnSettings, features: Features) -> None:
         super().__init__(settings, features)
         self.context = settings.window // 2
         self.columns = settings.window - LEAST_WINDOW + 1

@@ -6,7 +6,7 @@ import torch
 from pydantic import PositiveInt
 from torch import nn
 
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.models.framewise import FrameNetwork, FrameSettings
 from pianoscribe.notes import KEYS
 
@@ -19,7 +19,7 @@ class DnnSettings(FrameSettings):
 class Model(FrameNetwork):
     Settings = DnnSettings
 
-    def __init__(self, settings: DnnSettings, features: CQT) -> None:
+    def __init__(self, settings: DnnSettings, features: Features) -> None:
         super().__init__(settings, features)
         sizes = [features.bins, *[settings.units] * settings.layers, KEYS]
         layers = [nn.Linear(*pair) for pair in pairwise(sizes)]

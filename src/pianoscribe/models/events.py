@@ -1,16 +1,12 @@
 """What the models that predict notes share: clips of audio in, events on 90 tracks out."""
 
-from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.front import FrontEnd
 from pianoscribe.models.base import Network, Training
-from pianoscribe.shards import Shard
-from pianoscribe.training.clips import ClipBatches
-from pianoscribe.training.sounds import Sounds, SoundSettings
+from pianoscribe.models.sounds import SoundSettings
 
 
 class EventSettings(Training, SoundSettings):
@@ -28,17 +24,13 @@ class EventSettings(Training, SoundSettings):
 
 
 class EventNetwork(Network):
+    feed, scoring = "clips", "events"
     front: ClassVar[FrontEnd]
+
+    @classmethod
+    def loss_name(cls, settings: Any) -> str:
+        return "negative log-likelihood"
 
     @property
     def clip_frames(self) -> int:
         return round(self.settings.clip_seconds * self.front.sample_rate / self.front.hop)
-
-    def batches(
-        self, shards: list[Shard], seed: int, training: bool, library: Path | None = None
-    ) -> ClipBatches:
-        settings = self.settings
-        if training and settings.mix.sampled and not library:
-            raise PianoscribeError("`mix.sampled` needs the library: put the row under `shipping`")
-        sounds = Sounds(settings, library) if training and settings.augment else None
-        return ClipBatches(shards, seed, settings.batch, self.clip_frames, self.front, sounds)

@@ -1,7 +1,7 @@
 """What Wang's models share: CQT frames in, an independent probability for each key out."""
 
 from abc import abstractmethod
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,12 +10,10 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt, model_validat
 from torch import nn
 from torch.nn import functional as F
 
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
+from pianoscribe.formats.settings import Dropout
 from pianoscribe.models.base import Batch, Network, Training
 from pianoscribe.notes import KEYS
-from pianoscribe.settings import Dropout
-from pianoscribe.shards import Shard
-from pianoscribe.training.frames import FrameBatches
 
 LOG_FLOOR = 1e-3
 
@@ -40,7 +38,7 @@ class FrameSettings(Training):
 class FrameNetwork(Network):
     """Maps (batch, frames + 2 * context, bins) magnitudes to (batch, frames, 88) logits."""
 
-    decoding = "frames"
+    feed = scoring = decoding = "frames"
     context = 0
     """Frames that the network consumes on each side of those it predicts."""
     margin = 0
@@ -48,7 +46,7 @@ class FrameNetwork(Network):
     span: torch.Tensor
     mean: torch.Tensor
 
-    def __init__(self, settings: Any, features: CQT) -> None:
+    def __init__(self, settings: Any, features: Features) -> None:
         super().__init__(settings, features)
         self.register_buffer("span", torch.ones(()))
         self.register_buffer("mean", torch.zeros(features.bins))
@@ -62,7 +60,7 @@ class FrameNetwork(Network):
     def compress(self, cqt: torch.Tensor) -> torch.Tensor:
         return torch.log(cqt + LOG_FLOOR) if self.settings.scaling == "log" else cqt
 
-    def prepare(self, shards: list[Shard]) -> None:
+    def prepare(self, shards: Sequence[Any]) -> None:
         """Divide by the range and remove each bin's mean; the minimum cancels out."""
         low, high, total = np.inf, -np.inf, torch.zeros(len(self.mean), dtype=torch.float64)
         for shard in shards:
@@ -72,12 +70,9 @@ class FrameNetwork(Network):
         self.span.fill_((high - low) or 1.0)
         self.mean.copy_(total / sum(len(shard.cqt) for shard in shards))
 
-    def batches(
-        self, shards: list[Shard], seed: int, training: bool, library: Path | None = None
-    ) -> FrameBatches:
-        s = self.settings
-        colour_db = s.colour_db if training else 0.0
-        return FrameBatches(shards, seed, s.batch // s.run, s.run, self.context, colour_db)
+    @classmethod
+    def loss_name(cls, settings: Any) -> str:
+        return {"mse": "mean squared error", "bce": "cross-entropy"}[settings.loss]
 
     def loss(self, batch: Batch) -> torch.Tensor:
         logits, roll = self(batch["cqt"]), batch["roll"].float()

@@ -1,5 +1,7 @@
 """The poster's system: learnt windows, mel bands, convolutions, a GRU and a scorer of intervals."""
 
+import operator
+from functools import partial
 from itertools import pairwise
 from typing import Annotated
 
@@ -9,9 +11,10 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.distributions import ContinuousBernoulli
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from pianoscribe.crf.general import SemiCRF
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.features.waveform import Waveform
 from pianoscribe.models.base import Batch
 from pianoscribe.models.events import EventNetwork, EventSettings
@@ -19,6 +22,9 @@ from pianoscribe.models.intervals import Found, cut_to_clip, lengths, onset_prob
 from pianoscribe.notes import KEYS, TRACKS, VELOCITY_CENTRE, VELOCITY_SCALE
 
 WINDOW, GAUSSIANS, BANDS = 2 * Waveform.reach, 5, 229
+PAIRS_AT_ONCE = 2**15
+recomputed = partial(checkpoint, use_reentrant=False)
+"""Runs a function again for its gradient: at full size, its activations would take gigabytes."""
 
 
 class PosterSettings(EventSettings):
@@ -81,19 +87,26 @@ class Scorer(nn.Module):
         end, start = torch.tril_indices(frames, frames, device=h.device)
         moments = self.moments(torch.cat([h, h**2, h**3], dim=2)).float()
         sums = F.pad(moments, (0, 0, 0, 0, 1, 0)).cumsum(0)
-        means = sums.index_select(0, end + 1) - sums.index_select(0, start)
-        hidden = (
-            self.start(h).index_select(0, start)
-            + self.end(h).index_select(0, end)
-            + self.product(h.index_select(0, start) * h.index_select(0, end))
-            + means / (end - start + 1)[:, None, None]
-        )
-        scores = self.rest(F.gelu(hidden)).transpose(0, 1)
+        from_start, from_end = self.start(h), self.end(h)
+
+        def score_pairs(start: Tensor, end: Tensor) -> Tensor:
+            totals = sums.index_select(0, end + 1) - sums.index_select(0, start)
+            hidden = (
+                from_start.index_select(0, start)
+                + from_end.index_select(0, end)
+                + self.product(h.index_select(0, start) * h.index_select(0, end))
+                + totals / (end - start + 1)[:, None, None]
+            )
+            return self.rest(F.gelu(hidden))
+
+        run = recomputed if len(start) > PAIRS_AT_ONCE else operator.call
+        parts = zip(start.split(PAIRS_AT_ONCE), end.split(PAIRS_AT_ONCE), strict=True)
+        scores = torch.cat([run(score_pairs, *part) for part in parts]).transpose(0, 1)
         square = scores.new_zeros((batch, frames * frames, TRACKS))
         square = square.index_copy(1, end * frames + start, scores).unflatten(1, (frames, frames))
         square = square.permute(0, 3, 1, 2)
         # The convolutions correct the MLP's scores, which would learn slowly if only through them.
-        interval = (square + self.plane(square)).permute(2, 3, 0, 1).flatten(2).float()
+        interval = (square + run(self.plane, square)).permute(2, 3, 0, 1).flatten(2).float()
         skip = self.skip(torch.cat([h[:-1], h[1:], h[:-1] * h[1:]], dim=2)).flatten(1).float()
         return SemiCRF(interval * lengths(frames, h.device), skip)
 
@@ -103,7 +116,7 @@ class Model(EventNetwork):
     decoding = "intervals"
     front = Waveform()
 
-    def __init__(self, settings: PosterSettings, features: CQT) -> None:
+    def __init__(self, settings: PosterSettings, features: Features) -> None:
         super().__init__(settings, features)
         self.mel = LogMel()
         layers: list[nn.Module] = []

@@ -7,10 +7,11 @@ from pydantic import NonNegativeFloat
 from torch import Tensor
 
 from pianoscribe.crf.linear import LinearSemiCRF
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.models.base import Batch
 from pianoscribe.models.trunk import TrunkNetwork, TrunkSettings, attribute_loss
 from pianoscribe.notes import KEYS, SUSTAIN, TRACKS
+from pianoscribe.transcription.channels import ATTRIBUTE_COUNT
 
 FORCED = 100.0
 """Added to a score or taken from it, this leaves the CRF no choice."""
@@ -24,13 +25,14 @@ class ChainSettings(TrunkSettings):
 class Model(TrunkNetwork):
     Settings = ChainSettings
     decoding = "chain"
+    exports = True
 
-    def __init__(self, settings: ChainSettings, features: CQT) -> None:
+    def __init__(self, settings: ChainSettings, features: Features) -> None:
         super().__init__(settings, features, biases=[-4.0, -2.0, -0.2])
 
     def loss(self, batch: Batch) -> Tensor:
         outputs = self.by_track(batch)
-        onset, offset, inside = (outputs[..., index].contiguous() for index in range(3))
+        onset, offset, inside = (x.contiguous() for x in outputs[..., :-ATTRIBUTE_COUNT].unbind(2))
         crf = LinearSemiCRF(onset, offset, inside[:-1], free_ends=True)
         log_z = crf.log_partition()
         tracks = ((crf.score(batch["events"]) - log_z) * batch["known"]).view(-1, TRACKS)

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import features_of
 from pianoscribe.models.base import Network
-from pianoscribe.tensorfile import read_tensors, write_tensors
+from pianoscribe.models.tensorfile import read_tensors, write_tensors
 
 
 def model_class(name: object) -> type[Network]:
@@ -33,7 +33,7 @@ def load_model(path: Path) -> Network:
     if "settings" not in header:
         raise PianoscribeError(f"{path}: a checkpoint, not a finished model")
     cls = model_class(header["settings"]["model"])
-    model = cls(cls.Settings(**header["settings"]), CQT(**header["features"]))
+    model = cls(cls.Settings(**header["settings"]), features_of(header["features"]))
     model.load_state_dict(weights)
     model.thresholds = header["thresholds"]
     return model.eval()

@@ -13,17 +13,25 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pianoscribe.features import spectra
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.models.base import Batch
 from pianoscribe.models.events import EventNetwork, EventSettings
 from pianoscribe.notes import KEYS, TRACKS, VELOCITY_CENTRE, VELOCITY_SCALE
+from pianoscribe.transcription.channels import (
+    ATTRIBUTE_COUNT,
+    OFFSET_REMAINDER,
+    ONSET_REMAINDER,
+    VELOCITY,
+)
 
 PARTIALS = ((-24, 12, 6), (-19, 12, 2), (7, 12, 3), (28, 6, 3))
 """(first, step, count) in semitones: ratios 1/4 to 8 by octaves; 1/3, 2/3; 3/2, 3, 6; 5, 7, 10."""
 BELOW, ABOVE = 24, 40 - (spectra.SEMITONES - KEYS)
 SUMMARY_DILATIONS = (1, 3, 9, 18)
-ATTRIBUTES = 3
-"""The last outputs of every head: velocity, and the remainders of onset and offset in frames."""
+KEYS_PER_REGISTER, BANDS_PER_REGISTER = 22, 14
+"""The summary sees the keys in 4 registers, and the spectrum in 7."""
+NEIGHBOUR_WEIGHT, OFFSET_WEIGHT = 0.25, 0.3
+RELATIVE_VELOCITY_WEIGHT, ABSOLUTE_VELOCITY_WEIGHT = 2, 0.3
 
 
 class TrunkSettings(EventSettings):
@@ -97,15 +105,18 @@ class Trunk(nn.Module):
         )
         self.key = nn.Parameter(torch.zeros(width * KEYS))
         self.norm = nn.BatchNorm2d(width)
-        stages = [
-            nn.Sequential(Block(width, dilation), *[Exchange(width, width // 4)] * (i % 2 == 0))
-            for i, dilation in enumerate(dilations)
-        ]
+        stages = []
+        for index, dilation in enumerate(dilations):
+            stages.append(nn.Sequential(Block(width, dilation)))
+            if index % 2 == 0:
+                stages[-1].append(Exchange(width, width // 4))
         self.early = nn.Sequential(*stages[: len(stages) // 2])
         self.late = nn.Sequential(*stages[len(stages) // 2 :])
         self.gather = Unit(width, width // 4, (1, 1))
+        of_keys = KEYS // KEYS_PER_REGISTER * (width // 4)
+        of_spectrum = spectra.SEMITONES // BANDS_PER_REGISTER * half
         self.summary = nn.Sequential(
-            Unit(4 * (width // 4) + 7 * half, summary, (1, 1)),
+            Unit(of_keys + of_spectrum, summary, (1, 1)),
             *[Block(summary, dilation) for dilation in SUMMARY_DILATIONS],
         )
         self.feedback = nn.Conv2d(summary, width, 1)
@@ -125,7 +136,10 @@ class Trunk(nn.Module):
         ]
         key = self.key.view(1, 1, KEYS, -1).permute(0, 3, 1, 2).to(local.dtype)
         x = self.early(self.norm(sum(heard[1:], heard[0]) + key).relu_())
-        registers = (F.avg_pool2d(self.gather(x), (1, 22)), F.avg_pool2d(local, (1, 14)))
+        registers = (
+            F.avg_pool2d(self.gather(x), (1, KEYS_PER_REGISTER)),
+            F.avg_pool2d(local, (1, BANDS_PER_REGISTER)),
+        )
         joined = torch.cat([r.permute(0, 2, 3, 1).flatten(2) for r in registers], dim=2)
         summary = self.summary(joined[:, :, None].permute(0, 3, 1, 2))
         x = self.late(x + self.feedback(summary))
@@ -139,16 +153,16 @@ class TrunkNetwork(EventNetwork):
 
     front = spectra.Spectra()
 
-    def __init__(self, settings: Any, features: CQT, biases: list[float]) -> None:
+    def __init__(self, settings: Any, features: Features, biases: list[float]) -> None:
         super().__init__(settings, features)
-        self.trunk = Trunk(settings.width, settings.dilations, len(biases) + ATTRIBUTES)
+        self.trunk = Trunk(settings.width, settings.dilations, len(biases) + ATTRIBUTE_COUNT)
         self.reach = self.trunk.reach
         with torch.no_grad():
             for head in (self.trunk.key_head, self.trunk.pedal_head):
                 assert head.bias is not None
                 head.weight.mul_(0.3)
-                head.bias.view(-1, len(biases) + ATTRIBUTES)[:] = torch.tensor(
-                    [*biases, *[0.0] * ATTRIBUTES]
+                head.bias.view(-1, len(biases) + ATTRIBUTE_COUNT)[:] = torch.tensor(
+                    [*biases, *[0.0] * ATTRIBUTE_COUNT]
                 )
 
     def forward(self, features: Tensor) -> Tensor:
@@ -170,23 +184,28 @@ def attribute_loss(outputs: Tensor, batch: Batch) -> Tensor:
     notes share. The network can then follow the level instead of guessing from the timbre.
     """
     track, start, end = batch["events"].T
+    true_onset, true_offset = batch["remainders"].T
     near = torch.arange(-1, 2, device=track.device)[:, None]
-    weights = 1 - 0.75 * near.abs()
+    nearness = torch.where(near == 0, 1.0, NEIGHBOUR_WEIGHT)
 
-    def at(frame: Tensor, output: int) -> tuple[Tensor, Tensor]:
-        inside = (frame >= 0) & (frame < len(outputs))
-        found = outputs[..., output][(frame + near).clamp(0, len(outputs) - 1), track]
-        return found, weights * (inside & (frame + near >= 0) & (frame + near < len(outputs)))
+    def around(frame: Tensor, channel: int) -> tuple[Tensor, Tensor]:
+        """The outputs at each frame and its neighbours, with weights of zero outside the clip."""
+        within = (frame + near).clamp(0, len(outputs) - 1)
+        is_inside = (frame >= 0) & (frame < len(outputs)) & (within == frame + near)
+        return outputs[..., channel][within, track], nearness * is_inside
 
-    total = outputs.new_zeros(())
-    for side, (frame, weight) in enumerate(((start, 1.0), (end, 0.3))):
-        found, counted = at(frame, side - 2)
-        error = found - (batch["remainders"][:, side] - near)
-        total = total + weight * (error.abs() * counted).sum()
-    found, counted = at(start, -3)
-    counted = counted * (track % TRACKS < KEYS)
+    def timing_loss(frame: Tensor, channel: int, remainder: Tensor) -> Tensor:
+        found, weights = around(frame, channel)
+        return ((found - (remainder - near)).abs() * weights).sum()
+
+    timing = timing_loss(start, ONSET_REMAINDER, true_onset)
+    timing = timing + OFFSET_WEIGHT * timing_loss(end, OFFSET_REMAINDER, true_offset)
+
+    found, weights = around(start, VELOCITY)
+    weights = weights * (track % TRACKS < KEYS)  # Pedals have no velocity.
     error = found - (batch["velocity"] - VELOCITY_CENTRE) / VELOCITY_SCALE
     clip, zeros = track // TRACKS, outputs.new_zeros(outputs.shape[1] // TRACKS)
-    shared = zeros.index_add(0, clip, (error * counted).sum(0))
-    shared = shared / (zeros.index_add(0, clip, counted.sum(0)) + 1)
-    return total + ((2 * (error - shared[clip]).abs() + 0.3 * error.abs()) * counted).sum()
+    error_by_clip = zeros.index_add(0, clip, (error * weights).sum(0))
+    shared_error = error_by_clip / (zeros.index_add(0, clip, weights.sum(0)) + 1)
+    relative = RELATIVE_VELOCITY_WEIGHT * (error - shared_error[clip]).abs()
+    return timing + ((relative + ABSOLUTE_VELOCITY_WEIGHT * error.abs()) * weights).sum()

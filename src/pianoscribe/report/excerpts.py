@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.formats.midi_reader import read_midi
 from pianoscribe.metrics.matching import match
-from pianoscribe.midi import read_midi
-from pianoscribe.notes import Performance
+from pianoscribe.notes import Notes, Performance
 from pianoscribe.shards import Shard
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis.piano import Piano
 from pianoscribe.synthesis.render import render
 
@@ -31,11 +31,19 @@ class Excerpt:
     def end(self) -> float:
         return min(self.start + SECONDS, self.shard.entry["seconds"])
 
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    def cut(self, played: Performance) -> Notes:
+        """The passage's notes, timed from its start as its sound is."""
+        return played.excerpt(self.start, self.end).notes
+
     def recording(self) -> bytes:
         return mp3(self.shard.samples(int(self.start * SAMPLE_RATE), int(self.end * SAMPLE_RATE)))
 
     def transcription(self, piano: Piano) -> bytes:
-        samples = int((self.end - self.start) * SAMPLE_RATE)
+        samples = int(self.seconds * SAMPLE_RATE)
         part = self.found.excerpt(self.start, self.end)
         return mp3(render(part, piano, samples, np.random.default_rng(0)))
 

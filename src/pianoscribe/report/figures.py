@@ -1,6 +1,7 @@
-"""The report's figures, each as PNG bytes."""
+"""The report's figures. Each panel is a picture of its own, so that a phone can stack them."""
 
 import io
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from pianoscribe.features.cqt import CQT
+from pianoscribe.features.framed import Features
 from pianoscribe.metrics.matching import match
 from pianoscribe.notes import LOWEST_PITCH, Notes, piano_roll
 
-HIT, MISSED, FALSE = "#0072b2", "#e69f00", "#d7191c"
-WIDTH = 11
+HIT, MISSED, FALSE, TRUE_LENGTH = "#0072b2", "#e69f00", "#111111", "#c8c8c8"
+"""They differ in lightness too."""
+LINES = (
+    ("#0072b2", "-", "o"),
+    ("#d55e00", "--", "s"),
+    ("#009e73", "-.", "^"),
+    ("#cc79a7", ":", "D"),
+    ("#000000", "-", "x"),
+    ("#e69f00", "--", "v"),
+    ("#56b4e9", "-.", "P"),
+    ("#777777", ":", "*"),
+)
+"""Each row's colour, dashes and marker."""
+WIDE, PANEL, SMALL = (9, 3.4), (3.7, 3.7), (2.7, 2.0)
+"""In inches, each of which the page shows as 96 pixels."""
 STYLE = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -26,107 +40,103 @@ STYLE = {
 style.use(STYLE)
 
 
-def panels(count: int, height: float, columns: int = 0) -> tuple[Figure, list[Axes]]:
-    columns = columns or count
-    rows = -(-count // columns)
-    figure = Figure((WIDTH, height * rows), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+class Picture(NamedTuple):
+    description: str
+    png: bytes
+    width: int
 
 
-def png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=110, metadata={"Software": None})
-    return buffer.getvalue()
+def panel(inches: tuple[float, float]) -> Axes:
+    return Figure(inches, layout="constrained").add_subplot()
 
 
-def legend_of(figure: Figure, colours: dict[str, str]) -> None:
+def picture(axes: Axes, description: str) -> Picture:
+    figure, buffer = axes.figure, io.BytesIO()
+    assert isinstance(figure, Figure)
+    figure.savefig(buffer, format="png", dpi=144, metadata={"Software": None})
+    return Picture(description, buffer.getvalue(), round(96 * figure.get_figwidth()))
+
+
+def colour_key(axes: Axes, colours: dict[str, str]) -> None:
     lines = [Line2D([], [], color=colour, linewidth=4) for colour in colours.values()]
-    figure.legend(lines, list(colours), loc="outside upper center", ncols=len(colours))
+    axes.figure.legend(lines, list(colours), loc="outside upper left", ncols=len(colours))
 
 
-def cqt(magnitudes: np.ndarray, features: CQT, start: float) -> bytes:
-    figure, (axes,) = panels(1, 3.4)
+def nothing() -> Picture:
+    axes = panel(SMALL)
+    axes.set_axis_off()
+    axes.set_title("No transcription to show")
+    return picture(axes, axes.get_title())
+
+
+def features(magnitudes: np.ndarray, kind: Features) -> Picture:
+    axes = panel(WIDE)
     decibels = 20 * np.log10(magnitudes.T / (magnitudes.max() + 1e-12) + 1e-4)
-    extent = (start, start + len(magnitudes) / features.frame_rate, 0, features.bins)
+    extent = (0, len(magnitudes) / kind.frame_rate, 0, kind.bins)
     image = axes.imshow(decibels, "magma", aspect="auto", origin="lower", extent=extent, vmin=-60)
-    axes.set(xlabel="Time, s", ylabel=f"CQT bin, from {features.lowest_hz:g} Hz")
-    figure.colorbar(image, label="dB", pad=0.01)
-    return png(figure)
+    axes.set(xlabel="Time, s", ylabel=f"{kind.kind.upper()} bin, from {kind.lowest_hz:g} Hz")
+    axes.figure.colorbar(image, label="dB", pad=0.01)
+    return picture(axes, "A spectrogram of the passage")
 
 
-def frames(truth: Notes, found: Notes, start: float, end: float, frame_rate: float) -> bytes:
+def frames(reference: Notes, estimate: Notes, seconds: float, frame_rate: float) -> Picture:
     """Wang's Figure 4, with both rolls in one."""
-    figure, (axes,) = panels(1, 3.8)
-    first, last = int(start * frame_rate), int(end * frame_rate)
-    wanted, given = (piano_roll(notes, last, frame_rate)[first:].T for notes in (truth, found))
-    colours = np.array(
-        [[255, 255, 255], *(list(bytes.fromhex(c[1:])) for c in (MISSED, FALSE, HIT))]
-    )
-    extent = (start, end, LOWEST_PITCH - 0.5, LOWEST_PITCH + len(wanted) - 0.5)
-    picture = colours[wanted + 2 * given].astype(np.uint8)
-    axes.imshow(picture, aspect="auto", origin="lower", extent=extent, interpolation="nearest")
+    axes, count = panel(WIDE), int(seconds * frame_rate)
+    wanted, given = (piano_roll(notes, count, frame_rate).T for notes in (reference, estimate))
+    colours = np.array([list(bytes.fromhex(c[1:])) for c in ("#ffffff", MISSED, FALSE, HIT)])
+    extent = (0, seconds, LOWEST_PITCH - 0.5, LOWEST_PITCH + len(wanted) - 0.5)
+    pixels = colours[wanted + 2 * given].astype(np.uint8)
+    axes.imshow(pixels, aspect="auto", origin="lower", extent=extent, interpolation="nearest")
     axes.set(xlabel="Time, s", ylabel="MIDI pitch")
-    legend_of(figure, {"Hit": HIT, "Missed": MISSED, "False": FALSE})
-    return png(figure)
+    colour_key(axes, {"Hit": HIT, "Missed": MISSED, "False": FALSE})
+    return picture(axes, "A piano roll of the frames that were hit, missed and false")
 
 
-def notes(truth: Notes, found: Notes, start: float, end: float) -> bytes:
-    figure, (axes,) = panels(1, 3.8)
-    ours, theirs = match(truth, found, offsets=False).T
+def notes(reference: Notes, estimate: Notes, seconds: float) -> Picture:
+    axes = panel(WIDE)
+    in_reference, in_estimate = match(reference, estimate, offsets=False).T
     layers = (
-        (truth[ours], "#c8c8c8", 6),
-        (np.delete(truth, ours), MISSED, 4),
-        (np.delete(found, theirs), FALSE, 3),
-        (found[theirs], HIT, 2.5),
+        ("Its true length", reference[in_reference], TRUE_LENGTH, 6, ""),
+        ("Missed", np.delete(reference, in_reference), MISSED, 3, "o"),
+        ("False", np.delete(estimate, in_estimate), FALSE, 1.5, "x"),
+        ("Found", estimate[in_estimate], HIT, 2.5, "|"),
     )
-    for layer, colour, width in layers:
-        shown = layer[(layer["offset"] > start) & (layer["onset"] < end)]
-        axes.hlines(shown["pitch"], shown["onset"], shown["offset"], colour, linewidth=width)
-        axes.plot(shown["onset"], shown["pitch"], "|", color=colour, markersize=7)
-    axes.set(xlim=(start, end), xlabel="Time, s", ylabel="MIDI pitch")
-    legend_of(
-        figure, {"Found": HIT, "Its true length": "#c8c8c8", "Missed": MISSED, "False": FALSE}
-    )
-    return png(figure)
+    key = []
+    for label, layer, colour, width, marker in layers:
+        axes.hlines(layer["pitch"], layer["onset"], layer["offset"], colour, linewidth=width)
+        axes.plot(layer["onset"], layer["pitch"], linestyle="", marker=marker, color=colour)
+        key.append(Line2D([], [], color=colour, linewidth=width, marker=marker, label=label))
+    axes.set(xlim=(0, seconds), xlabel="Time, s", ylabel="MIDI pitch")
+    axes.figure.legend(handles=key[::-1], loc="outside upper left", ncols=len(key))
+    return picture(axes, "A piano roll of the notes that were found, missed and false")
 
 
-def deviations(table: pd.DataFrame) -> bytes:
-    figure, both = panels(2, 3.2)
-    for axes, end in zip(both, ("onset", "offset"), strict=True):
-        for name, rows in table.groupby("experiment", sort=False):
-            axes.plot(rows.groupby("ms")[end].mean(), label=name)
-        axes.set(xlabel=f"Estimated minus true {end}, ms", ylim=(0, 1))
-        axes.grid(alpha=0.3)
-    both[0].set(ylabel="Share of matched notes", xlim=(-50, 50))
-    both[0].legend()
-    return png(figure)
+def lines_by_row(
+    table: pd.DataFrame, across: str, up: str, joined: bool = True, marked_every: int = 1
+) -> Axes:
+    axes = panel(PANEL)
+    rows = table.groupby("experiment", sort=False)
+    for (name, lines), (colour, dashes, marker) in zip(rows, LINES, strict=False):
+        means = lines.groupby(across, sort=False)[up].mean()
+        look: dict[str, Any] = {
+            "color": colour,
+            "linestyle": dashes if joined else "",
+            "marker": marker,
+        }
+        axes.plot(means, label=name, markersize=4, markevery=marked_every, linewidth=1.2, **look)
+    axes.set_ylim(0, 1.02)
+    axes.grid(alpha=0.3)
+    axes.figure.legend(loc="outside upper center", ncols=2, fontsize=8)
+    return axes
 
 
-def curves(table: pd.DataFrame) -> bytes:
-    groups = list(table.groupby("experiment", sort=False))
-    figure, each = panels(len(groups), 1.8, min(len(groups), 5))
-    for axes, (name, rows) in zip(each, groups, strict=True):
-        for _, run in rows.groupby("seed"):
-            axes.plot(run["step"], run["train_loss"], ".-", color=HIT)
-            axes.plot(run["step"], run["dev_loss"], ".-", color=MISSED)
-        axes.set_title(str(name))
-        axes.locator_params("x", nbins=3)
-    legend_of(figure, {"Training loss": HIT, "Dev loss": MISSED})
-    figure.supxlabel("Step", fontsize=9)
-    return png(figure)
-
-
-def gap(table: pd.DataFrame) -> bytes:
-    """From the columns experiment, train and test."""
-    figure, (axes,) = panels(1, 1 + 0.22 * len(table))
-    axes.hlines(table["experiment"], table["test"], table["train"], "#bbb")
-    axes.plot(table["train"], table["experiment"], "o", color=HIT)
-    axes.plot(table["test"], table["experiment"], "o", color=MISSED)
-    axes.set(xlim=(0, 1), xlabel="Frame F at the tuned threshold")
-    axes.invert_yaxis()
-    axes.grid(axis="x", alpha=0.3)
-    legend_of(figure, {"Training recordings": HIT, "Test recordings": MISSED})
-    return png(figure)
+def deviations(table: pd.DataFrame) -> list[Picture]:
+    pictures = []
+    for end, reach in (("onset", 50), ("offset", 100)):
+        axes = lines_by_row(table[table["ms"].abs() <= reach], "ms", end, marked_every=reach // 10)
+        axes.set(xlabel=f"Estimated minus true {end}, ms", ylabel="Share of matched notes")
+        pictures.append(picture(axes, f"The distribution of errors in the {end}"))
+    return pictures
 
 
 ERROR_PANELS = (
@@ -138,14 +148,36 @@ ERROR_PANELS = (
 )
 
 
-def errors(table: pd.DataFrame) -> bytes:
-    figure, each = panels(len(ERROR_PANELS), 2.9, 3)
-    for axes, (by, column, across, up) in zip(each, ERROR_PANELS, strict=True):
-        for name, rows in table[table["by"] == by].groupby("experiment", sort=False):
-            means = rows.groupby("group", sort=False)[column].mean()
-            axes.plot(means, "o" if by == "piano" else "o-", markersize=4, label=name)
-        axes.set(xlabel=across, ylabel=up, ylim=(0, 1.02))
-        axes.tick_params("x", labelrotation=35)
-        axes.grid(axis="y", alpha=0.3)
-    figure.legend(*each[0].get_legend_handles_labels(), loc="center", bbox_to_anchor=(0.84, 0.3))
-    return png(figure)
+def errors(table: pd.DataFrame) -> list[Picture]:
+    pictures = []
+    for by, column, across, up in ERROR_PANELS:
+        axes = lines_by_row(table[table["by"] == by], "group", column, joined=by != "piano")
+        axes.set(xlabel=across, ylabel=up)
+        axes.tick_params("x", labelrotation=40)
+        pictures.append(picture(axes, f"{up}, by {by}"))
+    return pictures
+
+
+def curve(name: str, loss: str, points: pd.DataFrame) -> Picture:
+    axes = panel(SMALL)
+    for _, run in points.groupby("seed"):
+        (training,) = axes.plot(run["step"], run["train_loss"], ".--", color=HIT)
+        (dev,) = axes.plot(run["step"], run["dev_loss"], "s-", color=MISSED, markersize=3)
+    axes.set(title=name, xlabel="Step")
+    axes.set_ylabel(loss.capitalize(), fontsize=8)
+    axes.locator_params(nbins=3)
+    axes.legend([training, dev], ["Training", "Dev"], fontsize=8)
+    return picture(axes, f"The {loss} of {name} on training and dev, by step")
+
+
+def gap(table: pd.DataFrame) -> Picture:
+    """From the columns experiment, train and test."""
+    axes = panel((PANEL[0], 1 + 0.2 * len(table)))
+    axes.hlines(table["experiment"], table["test"], table["train"], TRUE_LENGTH)
+    axes.plot(table["train"], table["experiment"], "o", color=HIT, label="Training recordings")
+    axes.plot(table["test"], table["experiment"], "s", color=MISSED, label="Test recordings")
+    axes.set(xlim=(0, 1), xlabel="Frame F, tuned threshold")
+    axes.invert_yaxis()
+    axes.grid(axis="x", alpha=0.3)
+    axes.figure.legend(loc="outside upper center", ncols=2, fontsize=8)
+    return picture(axes, "Each row's frame F on training and on test recordings")

@@ -12,15 +12,16 @@ import torch
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features import spectra
-from pianoscribe.files import atomic
+from pianoscribe.formats import envelope
+from pianoscribe.formats.files import atomic
+from pianoscribe.models.runtime import runtime_of
 from pianoscribe.models.store import load_model
-from pianoscribe.transcription.onnx_runtime import FORMAT, load_onnx
-from pianoscribe.transcription.torch_runtime import runtime_of
-
-UNSEALED = b"0" * 10
+from pianoscribe.transcription.onnx_runtime import UNSEALED, load_onnx
 
 
 def main(recipe: dict[str, Any], weights: Path, out: Path) -> None:
+    if not weights.exists():
+        raise PianoscribeError(f"{weights.parent}: this run diverged, so it has no model to export")
     model = load_model(weights)
     example = torch.zeros(1, 64, spectra.SEMITONES, spectra.CHANNELS)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
@@ -40,7 +41,7 @@ def main(recipe: dict[str, Any], weights: Path, out: Path) -> None:
     for item in (graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.initializer):
         del item.metadata_props[:]
     header = {
-        "format": FORMAT,
+        "format": envelope.FORMAT,
         "checksum": UNSEALED.decode(),
         "decoding": model.decoding,
         "thresholds": model.thresholds,
@@ -51,9 +52,7 @@ def main(recipe: dict[str, Any], weights: Path, out: Path) -> None:
     features = np.random.default_rng(0).normal(size=(150, *example.shape[2:])).astype(np.float32)
     with atomic(out) as partial:
         partial.write_bytes(graph.SerializeToString())
-        ours, theirs = (
-            runtime_of(model).network(features),
-            load_onnx(partial, "cpu").network(features),
-        )
-        if not np.allclose(ours, theirs, rtol=1e-3, atol=1e-4 * np.abs(ours).max()):
+        reference = runtime_of(model).network(features)
+        exported = load_onnx(partial, "cpu").network(features)
+        if not np.allclose(reference, exported, rtol=1e-3, atol=1e-4 * np.abs(reference).max()):
             raise PianoscribeError(f"{out}: the exported network differs from torch's")

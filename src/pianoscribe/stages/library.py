@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from pianoscribe import midi
-from pianoscribe.audio import Audio
-from pianoscribe.corpus.labels import read_labels
 from pianoscribe.corpus.recording import AUDIO_SUFFIXES
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.folders import files_below
+from pianoscribe.formats import midi
+from pianoscribe.formats.audio import Audio
+from pianoscribe.formats.folders import files_below
+from pianoscribe.formats.labels import read_labels
 from pianoscribe.synthesis.library import Library
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano
 

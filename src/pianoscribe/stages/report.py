@@ -1,112 +1,61 @@
 """Write one self-contained page with a corpus's tables, figures and excerpts to listen to."""
 
 from base64 import b64encode
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 
-from pianoscribe.files import read_json, write
-from pianoscribe.report import excerpts, figures, records
-from pianoscribe.report.display import VIEWS, statement
+from pianoscribe.formats.files import read_json, write_together
+from pianoscribe.report import figures, records, remarks, sections, sheets
+from pianoscribe.report.experiments import SCORED
 from pianoscribe.shards import Corpus
-from pianoscribe.synthesis.strings import invent_piano
-
-MOST_LINES = 8
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    caption: str
-    picture: bytes | None = None
-    table: pd.DataFrame | None = None
-    sounds: dict[str, bytes] = field(default_factory=dict)
 
 
 def main(recipe: dict[str, Any], template: Path, index: Path, runs: Path, results: Path) -> None:
-    data = {
+    about, data = read_json(results / "about.json"), records.read_published(results)
+    tables = {
         name: records.read_table(results / f"{name}.csv")
-        for name in (*VIEWS, "errors", "deviations", "curves")
+        for name in sheets.BUILDERS
+        if (results / f"{name}.csv").exists()
     }
-    about, corpus = read_json(results / "about.json"), Corpus.open(index)
-    ours = data["notes"].query("source == 'ours'").set_index("experiment")
-    folders = {name: runs / f"{name}-{recipe['seed']}" for name in ours.index}
-    built = ours.loc[[name for name, folder in folders.items() if records.is_built(folder)]]
-    examples = list(show_examples(built, data["table1"], corpus, folders))
-    sections = [
-        *(Section(v.title, v.caption, table=v.cells(data[name])) for name, v in VIEWS.items()),
-        *examples,
-        *show_analysis(ours, data),
-    ]
+    ours = sheets.ours_in(tables["notes"]).set_index("experiment")
+    ours = ours[[about["rows"][name]["status"] == SCORED for name in ours.index]]
+    folders = {name: folder_of(name, recipe["rows"][name], runs, data) for name in ours.index}
+    built = {name: folder for name, folder in folders.items() if folder}
+    examples = sections.examples(ours, Corpus.open(index), built) if built else []
+    losses = {name: plan["loss"] for name, plan in recipe["rows"].items() if plan["loss"]}
+    names = [name for name in about["rows"] if name not in about["not_run"]]
+
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["base64"] = lambda content: b64encode(content).decode()
-    page = environment.from_string(template.read_text("utf-8"))
-    html = page.render(title=about["title"], statement=statement(about), sections=sections)
-    write(results / "report.html", html)
-    write(results / "example.png", next(s.picture for s in examples if s.sounds) or b"")
+    html = environment.from_string(template.read_text("utf-8")).render(
+        title=about["title"],
+        data_line=remarks.data_line(about),
+        sheets=[sheets.BUILDERS[name](table, about) for name, table in tables.items()],
+        sections=[*examples, *sections.analysis(ours, data, losses, about)],
+        standing=remarks.standing(about, names),
+        earlier=remarks.earlier_scores(about, names),
+        settings=remarks.settings(about, names),
+    )
+    files: dict[Path, bytes | str] = {results / "report.html": html}
+    if heard := [section for section in examples if section.sounds]:
+        files[results / "example.png"] = heard[0].pictures[0].png
+    elif not (results / "example.png").exists():
+        files[results / "example.png"] = figures.nothing().png
+    write_together(files)
 
 
-def show_examples(
-    ours: pd.DataFrame, table1: pd.DataFrame, corpus: Corpus, runs: dict[str, Path]
-) -> Iterator[Section]:
-    leader = str(ours["note_f1"].idxmax())
-    best, worst = excerpts.best_and_worst(runs[leader], corpus.test)
-    shard, rate = best.shard, corpus.features.frame_rate
-    where = f"{shard.entry['name']}, from {best.start:.0f} s"
-    magnitudes = shard.cqt.read(int(best.start * rate), int(best.end * rate))
-    picture = figures.cqt(magnitudes, corpus.features, best.start)
-    yield Section("The CQT: Wang's Figure 2", f"{where}. Shown in decibels.", picture)
-    framewise = ours.loc[ours.index.isin(table1.get("experiment", [])), "frame_f1"]
-    name = str(framewise.idxmax()) if len(framewise) else leader
-    found = excerpts.prediction(runs[name], shard).notes
-    yield Section(
-        "Prediction against truth: Wang's Figure 4",
-        f"The frames of {name} at its tuned threshold, on the same passage.",
-        figures.frames(shard.labels().notes, found, best.start, best.end, rate),
+def folder_of(name: str, plan: dict[str, Any], runs: Path, data: records.Tables) -> Path | None:
+    """Where the row's transcriptions are, if the run in the tables was scored in this checkout."""
+    run = plan["runs"][0]
+    folder = runs / run["job"] / run["place"]
+    local = records.of_folder(folder, name, run["seed"])
+    shown = records.of_tables(data, name, run["seed"])
+    if not local or not shown:
+        return None
+    is_same = all(
+        local.facts.get(k, "") == shown.facts.get(k, "") for k in ("settings", "data", "start")
     )
-    piano = invent_piano(0)
-    for word, part in (("best", best), ("worst", worst)):
-        yield Section(
-            f"The {word} passage",
-            f"{leader} on {part.shard.entry['name']}, from {part.start:.0f} s: {part.notes} notes, "
-            f"note F1 {part.f1:.2f}. The transcription is played on a synthesised piano.",
-            figures.notes(part.shard.labels().notes, part.found.notes, part.start, part.end),
-            sounds={"Recording": part.recording(), "Transcription": part.transcription(piano)},
-        )
-
-
-def show_analysis(ours: pd.DataFrame, data: dict[str, pd.DataFrame]) -> Iterator[Section]:
-    # A line for every row could not be read: the rows with no base, then the best of the rest.
-    ranked = ours.assign(derived=ours["base"].notna()).sort_values(
-        ["derived", "note_f1"], ascending=[True, False]
-    )
-    shown = ranked.index[:MOST_LINES]
-    deviations, errors = (
-        data[n][data[n]["experiment"].isin(shown)] for n in ("deviations", "errors")
-    )
-    yield Section(
-        "Timing: the poster's Figure 3",
-        "Cumulative distributions of the errors of the notes whose onsets match.",
-        figures.deviations(deviations),
-    )
-    yield Section(
-        "Errors by length, pitch, velocity and piano",
-        "Wang reports that long notes are predicted poorly. The first panel tests that: it shows "
-        "how much of the true notes' time is found, by their length.",
-        figures.errors(errors),
-    )
-    gap = ours[["train_frame_f1", "frame_f1"]].set_axis(["train", "test"], axis=1).reset_index()
-    yield Section(
-        "The gap between training and test",
-        "The training figure is from the first 30 s of up to 12 training recordings.",
-        figures.gap(gap),
-    )
-    yield Section(
-        "Training curves",
-        "Training losses include dropout and augmentation, and leave out the L2 term.",
-        figures.curves(data["curves"]),
-    )
+    recordings = [list(record.scores("test")["identity"]) for record in (local, shown)]
+    return folder if is_same and recordings[0] == recordings[1] else None

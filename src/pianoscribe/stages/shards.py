@@ -7,70 +7,75 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from pianoscribe import digests
-from pianoscribe.audio import SAMPLE_RATE, Audio
-from pianoscribe.corpus.labels import read_labels
-from pianoscribe.corpus.recording import content_of
+from pianoscribe.corpus.entries import Entry, file_digests, labels_of
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.features.cqt import CQT
-from pianoscribe.files import atomic, read_json, write_json
+from pianoscribe.features.framed import Features, features_of
+from pianoscribe.formats import digests, envelope
+from pianoscribe.formats.audio import Audio
+from pianoscribe.formats.files import atomic, read_json, write_json
 from pianoscribe.notes import piano_roll
 from pianoscribe.progress import progress_bar
-from pianoscribe.shards import DamagedShard, Shard, write_shard
+from pianoscribe.shards import Shard, shard_name, write_shard
+from pianoscribe.sound import SAMPLE_RATE
 
-KEPT = ("name", "piece", "piano", "split", "seconds")
+KEPT = ("name", "piece", "piano", "split", "seconds", "identity", "key")
+LOUDEST = np.iinfo(np.int16).max
 
 
 def main(recipe: dict[str, Any], manifest_file: Path, scratch: Path, out: Path) -> None:
-    manifest = read_json(manifest_file)
-    features, cache = CQT(**recipe["features"]), scratch / "shards"
+    manifest, cache = read_json(manifest_file), scratch / "shards"
     entries = manifest["recordings"]
-    names = [f"{digests.of_values(entry['content'], recipe)}.h5" for entry in entries]
-    missing = {n: e for n, e in zip(names, entries, strict=True) if not is_sound(cache / n)}
-    print(f"computing {len(missing)} of {len(names)} shards", flush=True)
+    for entry in entries:
+        entry["key"] = digests.of_values(entry["content"], recipe["code"])
+    wanted = {
+        shard_name(entry, variant): (entry, features_of(variant["features"]))
+        for entry in entries
+        for variant in recipe["variants"]
+    }
+    missing = [name for name in wanted if not is_valid(cache / name)]
+    print(f"computing {len(missing)} of {len(wanted)} shards", flush=True)
     workers = int(os.environ.get("OMP_NUM_THREADS", -1)) if len(missing) > 1 else 1
-    jobs = (delayed(compute)(entry, features, cache / name) for name, entry in missing.items())
+    jobs = (delayed(compute)(*wanted[name], cache / name) for name in missing)
     pool = Parallel(workers, return_as="generator_unordered")
     list(progress_bar(pool(jobs), desc="shards", total=len(missing), unit="recording"))
-    for name in set(names):
+    for name in wanted:
         with atomic(out / name) as partial:
             partial.hardlink_to(cache / name)
-    index = {
-        "features": recipe["features"],
-        "dev_pieces": manifest["dev_pieces"],
-        "recordings": [
-            {key: entry[key] for key in KEPT} | {"shard": name}
-            for name, entry in zip(names, entries, strict=True)
-        ],
-    }
-    write_json(out / "index.json", index)
+
+    listed = [{key: entry[key] for key in KEPT} for entry in entries]
+    index = {"format": envelope.FORMAT, "dev_pieces": manifest["dev_pieces"]}
+    # Training depends on an index of its own, which a new test recording or row leaves as it is.
+    seen = [entry for entry in listed if entry["split"] in ("train", "dev")]
+    write_json(out / "training.json", index | {"recordings": seen})
+    write_json(out / "index.json", index | {"variants": recipe["variants"], "recordings": listed})
 
 
-def is_sound(path: Path) -> bool:
+def is_valid(path: Path) -> bool:
     try:
         return path.exists() and bool(Shard(path, {}))
-    except DamagedShard:
+    except envelope.DamagedFile:
         print(f"{path}: a damaged shard; computing it again")
         return False
 
 
-def compute(entry: dict[str, Any], features: CQT, path: Path) -> None:
-    if not Path(entry["audio"]).exists() or content_of(entry) != entry["content"]:
+def compute(entry: Entry, features: Features, path: Path) -> None:
+    first = Path(entry["audio"] or entry["midi"])
+    if not first.exists() or digests.of_values(file_digests(entry)) != entry["files"]:
         raise PianoscribeError(
-            f"{entry['audio']}: not as the manifest has it; `dvc repro -f -s corpus` looks again"
+            f"{first}: not as the manifest has it; `dvc repro -f -s corpus` looks again"
         )
-    audio = Audio.from_file(Path(entry["audio"]))
-    labels = read_labels(entry["midi"], entry["notelist"])
-    samples = audio.read()
-    same_rate = features.sample_rate == SAMPLE_RATE
-    cqt = features(samples if same_rate else audio.read(features.sample_rate))
-    step = float(np.abs(samples).max(initial=1e-12)) / 32767
-    arrays = {
-        "cqt": cqt,
-        "roll": piano_roll(labels.notes, len(cqt), features.frame_rate).astype(np.uint8),
-        "audio": np.rint(samples / step).astype(np.int16),
-        "notes": labels.notes,
-        "sustain": labels.sustain,
-        "soft": labels.soft,
-    }
-    write_shard(path, {name: a for name, a in arrays.items() if a is not None}, step * audio.gain)
+    labels, scale = labels_of(entry), 0.0
+    arrays = {"notes": labels.notes, "sustain": labels.sustain, "soft": labels.soft}
+    if entry["audio"]:
+        audio = Audio.from_file(first)
+        samples = audio.read()
+        same_rate = features.sample_rate == SAMPLE_RATE
+        frames = features(samples if same_rate else audio.read(features.sample_rate))
+        step = float(np.abs(samples).max(initial=1e-12)) / LOUDEST
+        scale = step * audio.gain
+        arrays |= {
+            "cqt": frames,
+            "roll": piano_roll(labels.notes, len(frames), features.frame_rate).astype(np.uint8),
+            "audio": np.rint(samples / step).astype(np.int16),
+        }
+    write_shard(path, {name: array for name, array in arrays.items() if array is not None}, scale)

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from pianoscribe.audio import SAMPLE_RATE, STANDARD_LEVEL
+from pianoscribe.sound import SAMPLE_RATE, STANDARD_LEVEL
 from pianoscribe.synthesis import noises
 from pianoscribe.synthesis.piano import decibels
 

@@ -49,8 +49,10 @@ def compose(seconds: float, rng: np.random.Generator) -> Performance:
             left = ACCOMPANIMENTS[rng.integers(len(ACCOMPANIMENTS))]
             force, touch = rng.uniform(40, 95), rng.choice([0.5, 0.9, 0.95])
             pedalled, doubled = rng.random() < 0.5, rng.random() < 0.2
-            soft += [(start - 0.1, start + 2 * bar - 0.15)] * bool(force < 50)
-        sustain += [(start + 0.12, start + bar)] * pedalled
+            if force < 50:
+                soft.append((start - 0.1, start + 2 * bar - 0.15))
+        if pedalled:
+            sustain.append((start + 0.12, start + bar))
         for part, degrees in enumerate(left):
             for degree in degrees:
                 length = bar / len(left)
@@ -59,7 +61,7 @@ def compose(seconds: float, rng: np.random.Generator) -> Performance:
         rhythm *= bar / rhythm.sum()
         for onset, length in zip(start + rhythm.cumsum() - rhythm, rhythm, strict=True):
             melody = int(np.clip(melody + rng.choice([-4, -2, -1, -1, 0, 1, 1, 2, 4]), 12, 27))
-            for degree in (melody, melody + 7)[: 1 + doubled]:
+            for degree in (melody, melody + 7) if doubled else (melody,):
                 play(onset, length * touch, degree, force + 8)
         chord = int(rng.choice(NEXT_CHORDS[chord]))
     return performance(rows, sustain, soft)
@@ -90,7 +92,8 @@ def exercise(seconds: float, rng: np.random.Generator) -> Performance:
                 length = max(gap * touch, 0.04)
                 rows.append((onset, onset + length, root + interval, force + rng.normal(0, 7)))
             time += gap
-        sustain += [(began + 0.05, time + 0.1)] * (rng.random() < 0.3)
+        if rng.random() < 0.3:
+            sustain.append((began + 0.05, time + 0.1))
         time += 0.1 + rng.exponential(0.3)
     return performance(rows, sustain, [])
 
@@ -131,12 +134,12 @@ def flourish(seconds: float, rng: np.random.Generator) -> Performance:
 def lone_notes(seconds: float, rng: np.random.Generator) -> Performance:
     """One note at a time, mostly in the outer octaves, which repertoire seldom leaves bare."""
     rows: list[Row] = []
-    time, force, pace = rng.uniform(0, 1), rng.uniform(35, 100), rng.uniform(0.3, 1.2)
+    time, force, usual_gap = rng.uniform(0, 1), rng.uniform(35, 100), rng.uniform(0.3, 1.2)
     pitches = LOWEST_PITCH + np.arange(KEYS)
     weights = np.interp(pitches, [21, 33, 72, 90], [3, 1, 1, 5])
     pitch = rng.choice(pitches, p=weights / weights.sum())
     while time < seconds:
-        gap = pace * rng.uniform(0.7, 1.4)
+        gap = usual_gap * rng.uniform(0.7, 1.4)
         key = np.clip(pitch + rng.integers(-4, 5), pitches[0], pitches[-1])
         rows.append((time, time + gap * rng.uniform(0.3, 1), key, rng.normal(force, 8)))
         time += gap

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pianoscribe.files import atomic
+from pianoscribe.formats.files import atomic
 from pianoscribe.notes import Performance
 from pianoscribe.synthesis.piano import Piano
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, signal
 
-from pianoscribe.audio import SAMPLE_RATE
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis.piano import decibels
 from pianoscribe.synthesis.render import add_thumps
 

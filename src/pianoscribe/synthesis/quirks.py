@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pianoscribe.audio import SAMPLE_RATE
 from pianoscribe.notes import Notes, restrikes
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis.piano import decibels
 
 DAMPER_LEAD = 0.025 * SAMPLE_RATE

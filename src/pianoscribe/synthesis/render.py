@@ -4,16 +4,32 @@ import numba
 import numpy as np
 from scipy import fft
 
-from pianoscribe.audio import SAMPLE_RATE
 from pianoscribe.notes import Performance, next_strike
+from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis.piano import LEAD_SECONDS, RATE, Piano, decibels, hertz
 from pianoscribe.synthesis.quirks import with_quirks
 from pianoscribe.synthesis.strings import ring
 
-CONTROLS = "speed strike gain bright split decay damping damped freed restruck rise shed gone"
-VOICE = np.dtype([("first", "i8"), ("length", "i8"), *((name, "f8") for name in CONTROLS.split())])
-"""Times are in output samples, and rates are for each sample. A voice fades in over `rise`. When it
-is `restruck` it loses up to `shed` nepers, and the rest from the time `gone`."""
+VOICE = np.dtype(
+    [
+        ("first", "i8"),  # Where its sample starts in the piano's sound,
+        ("length", "i8"),  # and how long that is.
+        ("speed", "f8"),  # Samples read for each one written.
+        ("strike", "f8"),  # When the sample starts.
+        ("gain", "f8"),
+        ("bright", "f8"),  # The gain of the upper band over the lower.
+        ("split", "f8"),  # The coefficient of the low-pass that parts them.
+        ("decay", "f8"),  # Beyond the sample's own.
+        ("damping", "f8"),  # The damper's rate,
+        ("damped", "f8"),  # from this time
+        ("freed", "f8"),  # until the pedal lifts it again.
+        ("restruck", "f8"),  # When the key is struck again.
+        ("rise", "f8"),  # The length of the fade-in.
+        ("shed", "f8"),  # The most nepers that the new strike takes;
+        ("gone", "f8"),  # the rest goes from this time.
+    ]
+)
+"""Times are in output samples, and rates are in nepers for each sample."""
 LEAST_CONTRAST_DB, CONTRAST_DB = 32, 46
 """The range of a piano's rise in level over a tenfold rise in velocity."""
 
@@ -78,23 +94,24 @@ def voices(
     has_damper = pitch < rng.integers(88, 94)
     delay = rng.uniform(-0.015, 0.02) + rng.normal(0, 0.006, count)
     next_press = np.append(sustain[:, 0], np.inf)[np.searchsorted(sustain[:, 0], notes.offset)]
-    columns = (
-        first,
-        length,
-        speed,
-        notes.onset * SAMPLE_RATE - LEAD_SECONDS * RATE / speed,
-        decibels(level) / 32767,
-        decibels(((force - layer) * 0.12).clip(-9, 5) + rng.normal(0, 2) + by_key(1)),
-        1 - np.exp(-2 * np.pi * (1.5 * hertz(pitch) + 300) / SAMPLE_RATE),
-        (rng.uniform(-0.15, 0.5) + by_key(0.1)) / SAMPLE_RATE,
-        has_damper / (damper_seconds * SAMPLE_RATE),
-        np.maximum(notes.offset + delay, notes.onset + 0.03) * SAMPLE_RATE,
-        (next_press + 0.02) * SAMPLE_RATE,
-        next_strike(notes) * SAMPLE_RATE,
-        np.full(count, 1e-3),
-        *np.full((2, count), np.inf),
-    )
-    return np.asarray(np.rec.fromarrays(list(columns), dtype=VOICE))
+    brightness = ((force - layer) * 0.12).clip(-9, 5) + rng.normal(0, 2) + by_key(1)
+    crossover_hz = 1.5 * hertz(pitch) + 300
+    decay_per_second = rng.uniform(-0.15, 0.5) + by_key(0.1)
+
+    voice = np.empty(count, VOICE)
+    voice["first"], voice["length"], voice["speed"] = first, length, speed
+    voice["strike"] = notes.onset * SAMPLE_RATE - LEAD_SECONDS * RATE / speed
+    voice["gain"] = decibels(level) / 32767
+    voice["bright"] = decibels(brightness)
+    voice["split"] = 1 - np.exp(-2 * np.pi * crossover_hz / SAMPLE_RATE)
+    voice["decay"] = decay_per_second / SAMPLE_RATE
+    voice["damping"] = has_damper / (damper_seconds * SAMPLE_RATE)
+    voice["damped"] = np.maximum(notes.offset + delay, notes.onset + 0.03) * SAMPLE_RATE
+    voice["freed"] = (next_press + 0.02) * SAMPLE_RATE
+    voice["restruck"] = next_strike(notes) * SAMPLE_RATE
+    voice["rise"] = 1e-3
+    voice["shed"] = voice["gone"] = np.inf
+    return voice
 
 
 @numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})

@@ -1,1 +1,1 @@
-"""The training loop and the batches that feed it."""
+"""The training loop, its optimiser and its checkpoints."""

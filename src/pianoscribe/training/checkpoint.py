@@ -6,7 +6,8 @@ from typing import Any
 
 import torch
 
-from pianoscribe.tensorfile import DamagedFile, read_tensors, write_tensors
+from pianoscribe.formats.envelope import DamagedFile
+from pianoscribe.models.tensorfile import read_tensors, write_tensors
 
 Weights = dict[str, torch.Tensor]
 
@@ -40,7 +41,7 @@ class Checkpoint:
         write_tensors(self.path, tensors, asdict(progress))
 
     def restore(self) -> tuple[Progress, Weights]:
-        """Load the saved state, if there is a sound one, into the model and the optimiser."""
+        """Load the saved state, if there is a valid one, into the model and the optimiser."""
         if not self.path.exists():
             return Progress(), {}
         try:
@@ -56,5 +57,10 @@ class Checkpoint:
         kept = groups.pop("kept", {})
         state = {int(index): moments for index, moments in groups.items()}
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        # Fused Adam pairs elements by their place in memory, and the file knows only one layout.
+        for parameter, moments in self.optimizer.state.items():
+            for name, moment in moments.items():
+                if moment.ndim:
+                    moments[name] = torch.empty_like(parameter).copy_(moment)
         print(f"resuming at step {header['step']}", flush=True)
         return Progress(**header), kept

@@ -10,8 +10,9 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader
 
+from pianoscribe.batches.base import Batches
 from pianoscribe.errors import PianoscribeError
-from pianoscribe.models.base import Batch, Batches, Network, Training
+from pianoscribe.models.base import Batch, Network, Training
 from pianoscribe.progress import progress_bar
 from pianoscribe.training.checkpoint import Checkpoint, Progress
 from pianoscribe.training.gradients import loss_of, set_gradients
@@ -19,6 +20,13 @@ from pianoscribe.training.optimizer import Optimizer
 
 SAVE_SECONDS = 60
 RECENT_NORMS = 200
+MOST_WARM_UP_STEPS, DECAYING_SHARE, RISING_SHARE = 100, 0.6, 0.2
+
+
+class Diverged(PianoscribeError):
+    def __init__(self, progress: Progress) -> None:
+        super().__init__(f"diverged at step {progress.step}")
+        self.progress = progress
 
 
 def train(
@@ -28,7 +36,7 @@ def train(
     settings: Training = model.settings
     device = next(model.parameters()).device
     epoch = -(-len(data) // settings.side_by_side)
-    budget = settings.steps or (settings.epochs or 0) * epoch
+    budget = settings.steps or math.ceil((settings.epochs or 0) * epoch)
     check_every = settings.check_every or epoch
     optimizer = Optimizer(model)
     checkpoint = Checkpoint(checkpoint_file, model, optimizer)
@@ -42,8 +50,9 @@ def train(
         if settings.patience and progress.checks_since_best >= settings.patience:
             break
         reseed(seed, progress.step, device)
+        share = schedule(settings.schedule, progress.step, budget)
         for group in optimizer.param_groups:
-            group["lr"] = settings.learning_rate * pace(settings.schedule, progress.step, budget)
+            group["lr"] = settings.learning_rate * share
         if progress.step >= (1 - settings.settle) * budget:
             freeze_norms(model)
         loss = set_gradients(model, batches)
@@ -53,10 +62,12 @@ def train(
         progress.step += 1
         progress.loss_sum += loss
         if not math.isfinite(progress.loss_sum):
-            raise PianoscribeError(f"training diverged at step {progress.step}; lower the rate")
+            raise Diverged(progress)
         bar.update()
         if checked := progress.step % check_every == 0 or progress.step == budget:
-            add_point(progress, dev_loss(model, dev, device))
+            if not math.isfinite(loss := dev_loss(model, dev, device)):
+                raise Diverged(progress)
+            add_point(progress, loss)
             bar.set_postfix(progress.curve[-1], refresh=False)
             if settings.keep == "last" or progress.checks_since_best == 0:
                 kept = {name: value.clone() for name, value in model.state_dict().items()}
@@ -81,13 +92,15 @@ def reseed(seed: int, step: int, device: torch.device) -> None:
     seeder.manual_seed(state)
 
 
-def pace(schedule: str, step: int, budget: int) -> float:
+def schedule(kind: str, step: int, budget: int) -> float:
     """The share of the full learning rate at a step."""
     done = (step + 0.5) / budget
-    if schedule == "decay":
-        return min(1.0, (step + 1) / min(100, budget / 10), (1 - done) / 0.6)
-    if schedule == "one-cycle":
-        return math.sin(math.pi / 2 * min(done / 0.2, (1 - done) / 0.8)) ** 2
+    if kind == "decay":
+        warm_up = (step + 1) / min(MOST_WARM_UP_STEPS, budget / 10)
+        return min(1.0, warm_up, (1 - done) / DECAYING_SHARE)
+    if kind == "one-cycle":
+        rising, falling = done / RISING_SHARE, (1 - done) / (1 - RISING_SHARE)
+        return math.sin(math.pi / 2 * min(rising, falling)) ** 2
     return 1.0
 
 

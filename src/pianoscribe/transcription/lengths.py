@@ -4,31 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from pianoscribe.notes import Performance, holding, next_strike
+from pianoscribe.notes import Performance, extend_by_pedal, holding, next_strike
 
-LIFT_SECONDS = 0.01
+SHORTEST_LIFT_SECONDS = 0.06
+"""Most real lifts last longer. The decoder may find a change of pedal with no lift at all."""
+DAMPING_SECONDS = 0.06
+"""A note that ends this soon after a press was damped by the lift before it."""
+CLEARANCE_SECONDS = 0.005
+"""Keeps an end and a press apart when both are rounded to MIDI's ticks."""
 SHORTEST_PRESS_SECONDS = 0.1
 CHORD_SECONDS = 0.05
 HAND_SEMITONES = 12
 
 
 def for_playback(played: Performance) -> Performance:
-    """Keep the sounding lengths, and lift the pedal for an instant wherever it would prolong one.
+    """Sounding lengths that the pedal does not change, so that every player plays the same.
 
-    The lift silences nothing else, since every other note is still held by its key. Scraps of a
-    press that remain are dropped, so an end just inside a press moves the press's edge instead.
+    The pedal lifts only where the network heard it lift. A note that seems to end under the pedal
+    has only faded, and rings on to the lift.
     """
-    notes, sustain = played.notes, played.sustain
-    if sustain is None:
+    if played.sustain is None:
         return played
-    ends = np.sort(notes.offset[notes.offset < next_strike(notes)])
-    presses = []
-    for down, up in sustain:
-        first, last = np.searchsorted(ends, (down - LIFT_SECONDS, up))
-        lifts = ends[first:last]
-        parts = np.column_stack([np.append(down, lifts + LIFT_SECONDS), np.append(lifts, up)])
-        presses.append(parts[parts[:, 1] - parts[:, 0] >= SHORTEST_PRESS_SECONDS])
-    return replace(played, sustain=np.concatenate([np.empty((0, 2)), *presses]))
+    ends = np.sort(played.notes.offset[played.notes.offset < next_strike(played.notes)])
+    presses, lifted = [], -np.inf
+    for down, up in played.sustain.tolist():
+        down = max(down, lifted + SHORTEST_LIFT_SECONDS)
+        if damped := np.searchsorted(ends, down + DAMPING_SECONDS):
+            down = max(down, ends[damped - 1] + CLEARANCE_SECONDS)
+        if up - down >= SHORTEST_PRESS_SECONDS:
+            presses.append((down, lifted := up))
+    sustain = np.reshape(presses, (-1, 2))
+    catching = sustain - [CLEARANCE_SECONDS / 2, 0]
+    return replace(played, notes=extend_by_pedal(played.notes, catching), sustain=sustain)
 
 
 def for_notation(played: Performance) -> Performance:
@@ -36,6 +43,7 @@ def for_notation(played: Performance) -> Performance:
 
     The sound cannot tell when a key was let go, so this is a reading, not a measurement.
     """
+    played = for_playback(played)
     if played.sustain is None:
         return played
     notes = played.notes.copy()
@@ -46,7 +54,7 @@ def for_notation(played: Performance) -> Performance:
         moved_on[mine] = near[np.searchsorted(near, notes.onset[mine] + CHORD_SECONDS)]
     # A key let go before the press would have been damped, so it was held at least until then.
     press = holding(played.sustain, np.maximum(notes.offset - SHORTEST_PRESS_SECONDS, notes.onset))
-    caught = np.append(played.sustain[:, 0] + LIFT_SECONDS, np.inf)[press]
+    caught = np.append(played.sustain[:, 0] + CLEARANCE_SECONDS, np.inf)[press]
     notes.offset = np.minimum(notes.offset, np.maximum(moved_on, caught))
     return replace(played, notes=notes)
 

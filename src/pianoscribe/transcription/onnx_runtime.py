@@ -9,9 +9,11 @@ import onnxruntime
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.spectra import Spectra
+from pianoscribe.formats import envelope
 from pianoscribe.transcription.runtime import Runtime
 
-FORMAT = 1
+UNSEALED = b"0" * 10
+"""What stands for the checksum while it is computed."""
 WINDOW = 512
 PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 
@@ -35,12 +37,11 @@ def load_onnx(path: Path, device: str) -> Runtime:
         header = json.loads(session.get_modelmeta().custom_metadata_map["pianoscribe"])
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise PianoscribeError(f"{path}: damaged, or not a pianoscribe model") from error
-    if header["format"] > FORMAT:
-        raise PianoscribeError(f"{path}: written by a newer pianoscribe; upgrade")
-    if zlib.crc32(content.replace(header["checksum"].encode(), b"0" * 10)) != int(
-        header["checksum"]
-    ):
-        raise PianoscribeError(f"{path}: damaged (its checksum is wrong)")
+    envelope.check_version(path, header["format"])
+    unsealed = content.replace(header["checksum"].encode(), UNSEALED)
+    envelope.check_sum(path, int(header["checksum"]), zlib.crc32(unsealed))
+    if PROVIDERS[device] not in session.get_providers():  # It falls back to the CPU unasked.
+        raise PianoscribeError(f"device {device}: ONNX Runtime cannot use it; check the driver")
 
     def network(features: np.ndarray) -> np.ndarray:
         return session.run(None, {"features": features[None]})[0][0]

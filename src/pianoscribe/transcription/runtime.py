@@ -14,6 +14,7 @@ class Runtime:
     network: Callable[[np.ndarray], np.ndarray]
     """From one window of the front end's output to (frames, tracks, channels)."""
     decoding: str
+    """A module of `transcription.decoders`."""
     thresholds: dict[str, float]
     window: int
     """The most frames to keep from one window."""
@@ -21,6 +22,8 @@ class Runtime:
     """Frames on each side of those, which are seen and dropped."""
     levelled: bool = True
     """Whether it was trained on audio at the standard level."""
+    fixed_windows: bool = False
+    """Whether its output depends on where the windows are cut, so that they must not move."""
 
     @property
     def frame_rate(self) -> float:

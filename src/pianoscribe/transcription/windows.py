@@ -1,28 +1,30 @@
 """Cutting a stream of audio into overlapping windows, and running a network over them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import repeat
+from itertools import groupby, repeat
 from threading import Semaphore
 
 import numpy as np
 
-from pianoscribe.audio import FADE_SECONDS, Audio
-from pianoscribe.features.tuning import Tuner
+from pianoscribe.features.tuning import Tuning, front_end_cents
+from pianoscribe.formats.audio import Audio
+from pianoscribe.sound import FADE_SECONDS
 from pianoscribe.transcription.runtime import Runtime
 
 LEAD_FRAMES = 8
 """Silence put before the recording, so that a note at its very start has an onset."""
 
 
-def outputs(audio: Audio, runtime: Runtime, slots: Semaphore, workers: int) -> Iterator[np.ndarray]:
+def outputs(
+    audio: Audio, tunings: Sequence[Tuning], runtime: Runtime, slots: Semaphore, workers: int
+) -> Iterator[np.ndarray]:
     """The network's output from frame -LEAD_FRAMES to the end, a window at a time and in order.
 
     A window runs only while it holds one of `slots`, which bounds memory across recordings.
     """
-    front, tuner = runtime.front, Tuner(runtime.front.sample_rate)
-    frames = frame_count(audio, runtime)
+    front, frames = runtime.front, frame_count(audio, runtime)
     samples = Cursor(padded(audio, runtime))
 
     def run(window: np.ndarray, cents: int, keep: slice) -> np.ndarray:
@@ -30,15 +32,12 @@ def outputs(audio: Audio, runtime: Runtime, slots: Semaphore, workers: int) -> I
             return runtime.network(front(window, cents))[keep]
 
     waiting: deque[Future[np.ndarray]] = deque()
-    size = window_size(frames, runtime, workers)
     # A pool for each call, since one that was kept would hang in a forked process.
     with ThreadPoolExecutor(workers) as pool:
-        for first in range(0, frames, size):
-            last = min(first + size, frames)
+        for first, last, cents in cuts(frames, tunings, runtime, workers):
             start, stop = max(first - runtime.margin, 0), min(last + runtime.margin, frames)
             window = samples.take(start * front.hop, (stop - 1) * front.hop + 2 * front.reach)
-            keep = slice(first - start, last - start)
-            waiting.append(pool.submit(run, window, tuner.listen(window), keep))
+            waiting.append(pool.submit(run, window, cents, slice(first - start, last - start)))
             if len(waiting) > workers + 1:
                 yield waiting.popleft().result()
         while waiting:
@@ -49,13 +48,26 @@ def frame_count(audio: Audio, runtime: Runtime) -> int:
     return LEAD_FRAMES + int(audio.seconds * runtime.frame_rate) + 1
 
 
+def cuts(
+    frames: int, tunings: Sequence[Tuning], runtime: Runtime, workers: int
+) -> Iterator[tuple[int, int, int]]:
+    """The (first frame, last frame, cents) of each window. None spans a change of tuning."""
+    changes = [next(same) for _, same in groupby(tunings, lambda t: front_end_cents(t.cents))]
+    starts = [0, *(LEAD_FRAMES + round(t.start * runtime.frame_rate) for t in changes[1:])]
+    for tuning, start, stop in zip(changes, starts, [*starts[1:], frames], strict=True):
+        size = window_size(max(stop - start, 1), runtime, workers)
+        for first in range(start, stop, size):
+            yield first, min(first + size, stop), front_end_cents(tuning.cents)
+
+
 def window_size(frames: int, runtime: Runtime, workers: int) -> int:
     """Equal windows, as many as keep every worker busy to the end where that pays."""
-    count = -(-frames // runtime.window)
-    even = -(-count // workers) * workers
-    if runtime.decoding == "intervals":  # Their output depends on the cuts, which must not move.
+    if runtime.fixed_windows:
         return runtime.window
-    return -(-frames // (even if frames >= 2 * runtime.margin * even else count))
+    count = -(-frames // runtime.window)
+    even_count = -(-count // workers) * workers
+    pays = frames >= 2 * runtime.margin * even_count
+    return -(-frames // (even_count if pays else count))
 
 
 def padded(audio: Audio, runtime: Runtime) -> Iterator[np.ndarray]:

@@ -1,0 +1,1 @@
+"""Every kind of file that is read or written, each in one place."""

@@ -1,0 +1,1 @@
+"""params.yaml, checked in full and resolved for a corpus."""

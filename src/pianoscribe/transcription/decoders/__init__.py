@@ -1,0 +1,1 @@
+"""The module that a model names as its `decoding` defines `Decoder`."""

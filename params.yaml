@@ -54,6 +54,24 @@ corpora:
   maestro-clips:
     {reader: folder, title: clips of MAESTRO, path: data/maestro-clips, all_test: true, align: false}
   smd: {reader: folder, title: the SMD subset, path: data/smd, all_test: true, align: false}
+  # For the row `notation`: docs/notation-model.md says what the folder holds.
+  asap:
+    reader: scores
+    title: ASAP
+    path: data/scores
+    tested: [asap]
+    test_sets: [everyday]
+    exclude:  # The first has no beats, and the others are ASAP's dev and test pieces.
+      [asap/Beethoven/Piano_Sonatas/32-1_no_repeat/Faliks01,
+       piano-midi/bach_846, piano-midi/beethoven_hammerklavier_4, piano-midi/beethoven_les_adieux_1,
+       piano-midi/beethoven_opus22_2, piano-midi/chpn_op10_e12, piano-midi/chpn_op23,
+       piano-midi/chpn_op25_e12, piano-midi/chpn_op35_2, piano-midi/mz_332_1, piano-midi/rav_ondi,
+       piano-midi/schuim-3, piano-midi/scn16_5]
+  everyday:
+    reader: scores
+    title: held-out pop, hymns and beginners' pieces
+    path: data/scores
+    tested: [pop909, hymns, mutopia]
 
 # A row is its `base` with the keys given. On one corpus, `per_corpus` multiplies settings by
 # `times` and fills in `defaults`, in the row and in those that build on it.
@@ -198,6 +216,26 @@ experiments:
       folder: {times: {steps: 0.05}}
   semicrf-inner-product: {about: intervals scored by inner products, base: semicrf, model: inner_product}
   onsets-frames: {about: separate heads and no CRF, base: semicrf, model: onsets_frames}
+
+  # From a performance to a score. It trains only on corpora that have scores.
+  notation:
+    about: a BiLSTM over chords
+    model: notation
+    chords: 192
+    width: 192
+    shares: {asap: 0.52, pop909: 0.13, piano-midi: 0.11}
+    batch: 10
+    optimizer: muon
+    learning_rate: 0.004
+    schedule: decay
+    weight_decay: 0.05
+    clip_percentile: 90
+    steps: 9000
+    check_every: 500
+    dev_batches: 30
+    keep: last
+    per_corpus:
+      demo: {times: {chords: 0.25, width: 0.25, learning_rate: 3, steps: 0.0167, check_every: 0.1, dev_batches: 0.1}}
 
   # A row that does not train. It may also name a file of `weights`, or a folder of `midi`.
   shipped: {about: the model in the package, weights: shipped}

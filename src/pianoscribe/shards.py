@@ -5,8 +5,9 @@
 | `roll` | (frames, 88) | the keys that sound at each frame's centre |
 | `audio` | (samples,) | 16 kHz mono as int16; the attribute `scale` restores the standard level |
 | `notes`, `sustain`, `soft` | | the labels, on the audio's clock; an unknown pedal is absent |
+| `beats`, `writing` | | for the notation model; see `scores.annotated` |
 
-A performance without audio has only the last three. Datasets are contiguous, so a few rows cost one
+A performance without audio lacks the first three. Datasets are contiguous, so a few rows cost one
 read and nothing stays in memory.
 """
 
@@ -135,19 +136,25 @@ class Corpus:
 
     @classmethod
     def open(
-        cls, index_file: Path, dev_to_train: float = 0.0, variant: Variant | None = None
+        cls,
+        index_file: Path,
+        dev_to_train: float = 0.0,
+        variant: Variant | None = None,
+        kind: str = "recordings",
     ) -> "Corpus":
-        """Open the shards, with a share of the dev pieces moved into training."""
+        """Open the shards of one kind, with a share of the dev pieces moved into training."""
         index = read_json(index_file)
         envelope.check_version(index_file, index.get("format", 1))
         # An index of format 1 has one set of features, and names each shard itself.
         variant = variant or index.get("variants", [index])[0]
-        pieces = index["dev_pieces"]
+        entries = [e for e in index["recordings"] if e.get("kind", "recordings") == kind]
+        own = {entry["piece"] for entry in entries}
+        pieces = [piece for piece in index["dev_pieces"] if piece in own]
         moved = pieces[: min(int(np.ceil(dev_to_train * len(pieces))), len(pieces) - 1)]
         if dev_to_train and not moved:
             raise PianoscribeError("`dev_to_train` needs a corpus with two dev pieces or more")
         splits = defaultdict(list)
-        for entry in index["recordings"]:
+        for entry in entries:
             is_moved = entry["split"] == "dev" and entry["piece"] in moved
             path = index_file.parent / (entry.get("shard") or shard_name(entry, variant))
             splits["train" if is_moved else entry["split"]].append(Shard(path, entry))

@@ -1,10 +1,12 @@
 """A recording's entry in a manifest: the fields of `Recording`, and these.
 
+| `kind` | `recordings`, or `scores` for the notation model |
 | `seconds` | its length |
 | `alignment` | the offset and drift that bring its labels onto the audio's clock, or null |
 | `files` | a digest of its files |
 | `sound` | a digest of its audio file, or of its MIDI file if it has no audio |
 | `content` | a digest of its audio file and of its labels as they are read, which names its shard |
+| `annotated` | for a score, the file in which its check left it as arrays |
 | `identity` | what results know it by, the same on every machine |
 """
 
@@ -21,7 +23,8 @@ Entry = dict[str, Any]
 
 
 def file_digests(entry: Entry) -> list[str]:
-    files = (entry["audio"], entry["midi"], entry["notelist"])
+    files = [entry["audio"], entry["midi"], entry["notelist"]]
+    files += entry["score"]["files"] if entry["score"] else []
     return [digests.of_file(Path(file)) for file in files if file]
 
 
@@ -31,6 +34,16 @@ def labels_of(entry: Entry) -> Performance:
         return labels
     offset, drift = entry["alignment"]
     return labels.shifted(offset, 1 + drift).between(0, np.inf)
+
+
+def label_arrays(entry: Entry) -> dict[str, np.ndarray]:
+    """As a shard holds them."""
+    if entry["score"]:
+        with np.load(entry["annotated"]) as arrays:
+            return dict(arrays)
+    labels = labels_of(entry)
+    known = {"notes": labels.notes, "sustain": labels.sustain, "soft": labels.soft}
+    return {name: array for name, array in known.items() if array is not None}
 
 
 def digest_of_labels(labels: Performance) -> str:

@@ -32,7 +32,7 @@ def manifest(
     recordings = with_final_splits(found.recordings, settings)
     wanted = [r for r in recordings if r.split in used and r.name not in settings.exclude]
     cache = scratch / "checks" / digests.of_values(recipe["source"], recipe["fitting_model"])
-    entries = check_all(wanted, found.fitter, cache)
+    entries = check_all(wanted, found, cache)
     faults |= {entry["name"]: entry["fault"] for entry in entries if "fault" in entry}
     passed = [entry for entry in entries if "fault" not in entry]
     faults |= splits.leaks([*passed, *further], settings.leaky)

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from pianoscribe.formats.settings import Section
 from pianoscribe.notes import Notes
+from pianoscribe.scores.annotated import Annotated
 
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff", ".opus", ".m4a")
 Fitter = Callable[[Path, Notes], tuple[float, float] | None]
 """From a recording and its labels to the offset and drift that they need, if any."""
+Annotator = Callable[[Path, dict[str, Any]], Annotated]
 
 
 class CorpusSettings(Section):
@@ -25,6 +28,10 @@ class CorpusSettings(Section):
     leaky: bool = False
     test_sets: list[str] = []
 
+    def kinds(self) -> tuple[str, ...]:
+        """Of its entries."""
+        return ("recordings",)
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -35,6 +42,8 @@ class Recording:
     audio: str | None
     midi: str
     notelist: str | None = None
+    score: dict[str, Any] | None = None
+    """For the notation model: what kind of file `midi` is, and which others annotate it."""
 
 
 @dataclass
@@ -45,6 +54,8 @@ class Found:
     faults: dict[str, str] = field(default_factory=dict)
     fitter: Fitter | None = None
     """For labels that may not be on their audio's clock."""
+    annotator: Annotator | None = None
+    """Reads the recordings that have a `score`."""
     is_generated: bool = False
     """Then the settings and the code identify a recording, since its bytes vary by processor."""
 

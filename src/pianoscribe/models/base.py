@@ -58,6 +58,8 @@ class Network(nn.Module, ABC):
     """The module of `batches` that it trains on."""
     scoring: ClassVar[str]
     """The module of `scoring` that judges it."""
+    needs: ClassVar[str] = "recordings"
+    """The kind of a corpus's entries that it learns from: those, or `scores`."""
     decoding: ClassVar[str | None] = None
     """The module of `transcription.decoders` that makes notes of its output, if it hears audio."""
     exports: ClassVar[bool] = False

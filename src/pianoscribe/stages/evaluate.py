@@ -47,7 +47,7 @@ def score_trained(run: Run, trained: Path, index: Path, out: Path) -> dict[str, 
         return {}
     model = load_model(trained / shelf.WEIGHTS)
     model.to(device := machine.set_up(model.settings.threads))
-    corpus = Corpus.open(index, model.settings.dev_to_train, run["variant"])
+    corpus = Corpus.open(index, model.settings.dev_to_train, run["variant"], model.needs)
     scorer = scorer_for(model, corpus.features.frame_rate)
     tuned = scorer.tune(corpus.dev)
     model.thresholds.update(tuned)

@@ -5,6 +5,7 @@ only then. Files outside the project that a stage reads are linked beside the re
 dvc.yaml can name them and DVC watches them.
 """
 
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,19 +30,22 @@ def main(params_file: Path, out: Path) -> None:
     plan_corpora(params, folder)
     experiments = {
         name: [runs.describe(name, seed) for seed in params.rows[name].seeds]
+        if runs.is_fed(name)
+        else []
         for name in layout.experiments
     }
     legs = {name: runs.describe(name, runs.seed_for(name, 0)) for name in layout.ship}
-    plan_shards(params, folder, [*(each[0] for each in experiments.values()), *legs.values()])
+    plan_shards(params, folder, [*chain(*experiments.values()), *legs.values()])
     for name, each in experiments.items():
         plan_experiment(runs, name, each)
     plan_shipping(runs, legs)
     for name in layout.export + layout.ship:
-        model = runs.model_of(name)
-        assert model
-        source = fingerprint("stages.export", module_of(model))
-        folder.recipe(f"export/{name}.json", "export", source)
-    rows = {name: for_tables(runs, name, each) for name, each in experiments.items()}
+        if (model := runs.model_of(name)) and runs.is_fed(name):
+            source = fingerprint("stages.export", module_of(model))
+            folder.recipe(f"export/{name}.json", "export", source)
+        else:
+            folder.idle(f"export/{name}.json", out.parent / "onnx" / f"{name}.onnx")
+    rows = {name: for_tables(runs, name, each) for name, each in experiments.items() if each}
     source = fingerprint("stages.tables")
     common = features_of(layout.features, {}, "features").model_dump()
     folder.recipe("tables.json", "tables", source, corpus=layout.corpus, features=common, rows=rows)
@@ -103,7 +107,7 @@ def lineage(run: Run) -> list[Run]:
 def plan_experiment(runs: Runs, name: str, each: list[Run]) -> None:
     folder, common = runs.folder, runs.params.layout.seeds
     work, is_given = folder.path.parent, isinstance(runs.params.rows[name].settings, Given)
-    if not is_given:
+    if not is_given or not each:
         folder.link(f"given/{name}", None)
     for job in (f"{name}-{seed}" for seed in common):
         own, curve = [run for run in each if run["job"] == job], work / "curves" / f"{job}.csv"
@@ -143,6 +147,7 @@ def for_tables(runs: Runs, name: str, each: list[Run]) -> dict[str, Any]:
         "scoring": model.scoring if model else "events",
         "loss": model.loss_name(row.settings) if model and is_trained else None,
         "defaults": type(row.settings).model_construct().model_dump(),
+        "needs": model.needs if model else "recordings",
         "is_changed": row.is_changed,
         "scoring_code": digests.of_values(runs.scoring_source(name)),
         "runs": each,

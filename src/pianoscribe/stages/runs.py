@@ -47,6 +47,15 @@ class Runs:
             "code": digests.of_values(self.training_source(name), shard_code(), variant["name"]),
         }
 
+    def is_fed(self, name: str) -> bool:
+        """Whether the corpus has the kind of entries that the row needs."""
+        settings, corpus = (
+            self.params.rows[name].settings,
+            self.params.corpora[self.params.layout.corpus],
+        )
+        needs = "recordings" if isinstance(settings, Given) else model_class(settings.model).needs
+        return needs in corpus.kinds()
+
     def job(self, name: str, seed: int) -> dict[str, str]:
         """dvc.yaml has a job for each seed in `seeds`. A row's other seeds run in its first job."""
         common = self.params.layout.seeds

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from pianoscribe.corpus.entries import Entry, file_digests, labels_of
+from pianoscribe.corpus.entries import Entry, file_digests, label_arrays
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.framed import Features, features_of
 from pianoscribe.formats import digests, envelope
@@ -18,7 +18,7 @@ from pianoscribe.progress import progress_bar
 from pianoscribe.shards import Shard, shard_name, write_shard
 from pianoscribe.sound import SAMPLE_RATE
 
-KEPT = ("name", "piece", "piano", "split", "seconds", "identity", "key")
+KEPT = ("name", "piece", "piano", "split", "kind", "seconds", "identity", "key")
 LOUDEST = np.iinfo(np.int16).max
 
 
@@ -64,8 +64,7 @@ def compute(entry: Entry, features: Features, path: Path) -> None:
         raise PianoscribeError(
             f"{first}: not as the manifest has it; `dvc repro -f -s corpus` looks again"
         )
-    labels, scale = labels_of(entry), 0.0
-    arrays = {"notes": labels.notes, "sustain": labels.sustain, "soft": labels.soft}
+    arrays, scale = label_arrays(entry), 0.0
     if entry["audio"]:
         audio = Audio.from_file(first)
         samples = audio.read()
@@ -75,7 +74,9 @@ def compute(entry: Entry, features: Features, path: Path) -> None:
         scale = step * audio.gain
         arrays |= {
             "cqt": frames,
-            "roll": piano_roll(labels.notes, len(frames), features.frame_rate).astype(np.uint8),
+            "roll": piano_roll(
+                arrays["notes"].view(np.recarray), len(frames), features.frame_rate
+            ).astype(np.uint8),
             "audio": np.rint(samples / step).astype(np.int16),
         }
-    write_shard(path, {name: array for name, array in arrays.items() if array is not None}, scale)
+    write_shard(path, arrays, scale)

@@ -67,7 +67,9 @@ def gather(
     name: str, plan: Recipe, manifest: dict[str, Any], runs: Path, published: records.Tables
 ) -> Experiment:
     test_sets = defaultdict(list)
-    for split, identity in provenance.identities(manifest["recordings"]):
+    for split, identity in provenance.identities(
+        e for e in manifest["recordings"] if e["kind"] == plan["needs"]
+    ):
         test_sets[split].append(identity)
     chosen = []
     for run in plan["runs"]:

@@ -76,7 +76,7 @@ class Trainer:
         cls = model_class(run["settings"]["model"])
         settings, seed = cls.Settings(**run["settings"]), run["seed"]
         device = machine.set_up(settings.threads)
-        corpus = Corpus.open(self.index, settings.dev_to_train, run["variant"])
+        corpus = Corpus.open(self.index, settings.dev_to_train, run["variant"], cls.needs)
         torch.manual_seed(seed)
         model = cls(settings, corpus.features)
         data = batches_for(

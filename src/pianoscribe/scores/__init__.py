@@ -1,0 +1,1 @@
+"""Scores and annotated performances, as the labels that the notation model learns from."""

@@ -11,6 +11,7 @@ test: install
 	.venv/bin/ruff format --check
 	.venv/bin/lint-imports
 	.venv/bin/mypy
+	DENO_NO_UPDATE_CHECK=1 .venv/bin/deno lint src/pianoscribe/page
 	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 install: .venv/installed

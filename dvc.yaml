@@ -114,6 +114,7 @@ stages:
     deps:
       - work/${corpus}/plan/report.json
       - src/pianoscribe/report/page.html
+      - src/pianoscribe/page
       - work/${corpus}/shards/index.json
       - work/${corpus}/runs
       - results/${corpus}/runs.csv

@@ -18,6 +18,7 @@ corpora:
     pianos: 4
     pieces: 4
     seconds: 15
+    scores: 24
   maps:
     reader: maps
     title: MAPS
@@ -240,7 +241,7 @@ experiments:
   # A row that does not train. It may also name a file of `weights`, or a folder of `midi`.
   shipped: {about: the model in the package, weights: shipped}
 
-export: [semicrf]  # rows to write as ONNX too
+export: [semicrf, notation]  # rows to write as ONNX too
 
 # Long runs on rendered audio, for the model in the package. Only those listed in `ship` are stages;
 # `ship: [leg-8]` trains the rows that it starts from too.

@@ -6,7 +6,7 @@ import click
 
 from benchmarks.measure import machine, save
 
-SUITES = ("transcribe", "long", "crf", "cnn", "evaluate", "workflow")
+SUITES = ("transcribe", "long", "page", "crf", "cnn", "evaluate", "workflow")
 
 
 @click.command()

@@ -48,7 +48,7 @@ def edited(tmp_path, old, new):
         ("model: onsets_frames", "features: {kind: mel}", "only the frame models"),
         ("weights: shipped", "weights: shipped, steps: 3", "shipped.steps: unknown key"),
         ("[maestro-clips, smd]", "[smb]", r"test_sets: 'smb' is not defined"),
-        ("export: [semicrf]", "export: [dnn]", "export to ONNX"),
+        ("export: [semicrf", "export: [dnn", "export to ONNX"),
         ("  cnn-bce:", "  cnn bce;:", "pattern"),
         ("  hop: 512", "  hop: 512\n  hop: 256", r"line \d+"),
     ],

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
+from browser import WIDTHS, opened, until
 from project import PARAMS
 from stages import Stages
 
@@ -58,7 +58,7 @@ class Page(HTMLParser):
 def test_the_report_is_self_contained_and_names_stay_text(stages):
     page = Page((stages.results / "report.html").read_text())
     tags = [tag for tag, _ in page.tags]
-    assert [tags.count(tag) for tag in ("table", "img", "audio", "script", "b")] == [4, 14, 4, 1, 0]
+    assert [tags.count(tag) for tag in ("table", "img", "script", "b")] == [4, 12, 3, 0]
     links = [link for _, a in page.tags for link in (a.get("src"), a.get("href")) if link]
     assert all(link.startswith(("data:", "#")) for link in links)
     assert f"test/{HOSTILE}/" in page.text
@@ -66,19 +66,11 @@ def test_the_report_is_self_contained_and_names_stay_text(stages):
     assert not re.search(r"(?<!\\)(<|\*a)", stages.text("notes"))
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="the browser tests need chromium on PATH")
-@pytest.mark.parametrize("width", [375, 1280])
+@WIDTHS
 def test_the_report_fits_the_screen_and_plays_one_passage_at_a_time(stages, width):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, errors = browser.new_page(viewport={"width": width, "height": 800}), []
-        page.on("console", lambda message: errors.append(message.text))
-        page.on("pageerror", errors.append)
-        page.goto((stages.results / "report.html").as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        page.click("h1")
-        for name in ("The best passage: recording", "The worst passage: transcription"):
-            page.get_by_label(name).evaluate("player => player.play()")
-        paused = "[...document.querySelectorAll('audio')].map(player => player.paused)"
-        assert page.evaluate(paused) == [True, True, True, False]
-        assert not errors
+    players = "[...document.querySelectorAll('.viewer')].map(({ viewer }) => viewer.player)"
+    with opened(stages.results / "report.html", width) as page:
+        for name in ("The best passage", "The worst passage"):
+            page.get_by_role("group", name=name).get_by_role("button", name="Play").click()
+        assert page.evaluate(f"{players}.map(player => player.isPlaying)") == [False, True]
+        until(page, f"{players}[1].clock.currentTime > 0.3")

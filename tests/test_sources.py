@@ -1,5 +1,6 @@
 """Which edits to the source reach which stages."""
 
+import re
 import shutil
 
 import pytest
@@ -39,7 +40,7 @@ def reached(stages, module, addition="\nEDITED = True\n"):
 def test_comments_docstrings_and_layout_reach_nothing(stages):
     before = costly(stages)
     for file in sources.PACKAGE.rglob("*.py"):
-        text = file.read_text().replace('"""', '""" More words. ').replace(" More words. \n", "\n")
+        text = re.sub(r'(?m)^( *""")(?=[A-Z])', r"\1More words. ", file.read_text())
         file.write_text("# A comment.\n" + text.replace("\n\n\ndef ", "\n\ndef  "))
     assert costly(stages) == before
 

@@ -1,4 +1,4 @@
-"""Piano recordings to MIDI.
+"""Piano recordings to MIDI and sheet music.
 
 import pianoscribe
 pianoscribe.transcribe("recital.flac").save("recital.mid")

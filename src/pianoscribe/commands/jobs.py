@@ -17,7 +17,7 @@ from pianoscribe.errors import PianoscribeError
 from pianoscribe.formats import digests
 from pianoscribe.formats.mark import origin_of
 
-COMPANIONS = (".csv", ".png")
+COMPANIONS = (".csv", ".png", ".musicxml", ".html")
 OUTDATED = "outdated "
 """Before the digest of a companion that is ours, but belongs to an earlier MIDI file."""
 
@@ -26,6 +26,7 @@ OUTDATED = "outdated "
 class Job:
     recording: Path
     midi: Path
+    """Or a score or a page that the user named, which has no mark."""
     companions: Sequence[str]
     options: str
     is_named: bool = False

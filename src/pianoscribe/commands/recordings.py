@@ -12,7 +12,7 @@ mp2 mp3 mpa mpc mpga oga ogg opus ra rf64 snd spx tak tta voc w64 wav wave weba 
 VIDEO = """3g2 3ga 3gp 3gpp asf avi dv f4v flv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt
 rm ts vob webm wmv"""
 MEDIA = {f".{suffix}" for suffix in f"{SOUND} {VIDEO}".split()}
-OUTPUTS = {".mid", ".midi", ".csv", ".png"}
+OUTPUTS = {".mid", ".midi", ".csv", ".png", ".musicxml", ".html"}
 """Files such as the command writes are not worth a word."""
 MOST_NAMED = 8
 

@@ -6,16 +6,18 @@ import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from pianoscribe.commands.choices import NAMES, SCORE_SUFFIXES, checked, score_options, time
 from pianoscribe.commands.interrupts import Writer
 from pianoscribe.commands.recordings import Inputs
 from pianoscribe.errors import LostSoundWarning, PianoscribeError, describe, stop
 from pianoscribe.formats import digests, midi
-from pianoscribe.formats.times import parse_time, show_time
+from pianoscribe.formats.times import show_time
 
 if TYPE_CHECKING:
     from pianoscribe.commands.jobs import Job
@@ -31,23 +33,22 @@ class Outcome(NamedTuple):
     failed: bool = False
 
 
-def time(text: str | float) -> float:
-    try:
-        return parse_time(str(text))
-    except PianoscribeError as error:
-        raise click.BadParameter(str(error)) from error
-
-
 @click.command()
 @click.argument("paths", metavar="AUDIO...", nargs=-1, required=True, type=Path)
 @click.option(
     "-o",
     "--output",
     metavar="PATH",
-    help="The MIDI file for one recording, otherwise a folder.  [default: beside each recording]",
+    help="For one recording, a .mid, .musicxml, .pdf or .html file; otherwise a folder.  "
+    "[default: beside each recording]",
 )
 @click.option("--csv", is_flag=True, help="Also write the notes, with their confidence, as CSV.")
 @click.option("--picture", is_flag=True, help="Also write a piano roll as PNG.")
+@click.option("--score", is_flag=True, help="Also write sheet music as MusicXML.")
+@click.option(
+    "--page", is_flag=True, help="Also write a page on which to hear and check the notes."
+)
+@score_options
 @click.option("--start", type=time, default=0, help="Where to begin, in seconds or as 1:23.")
 @click.option("--end", type=time, help="Where to stop, likewise.")
 @click.option(
@@ -78,6 +79,8 @@ def transcribe(
     output: str | None,
     csv: bool,
     picture: bool,
+    score: bool,
+    page: bool,
     soft_pedal: bool,
     overwrite: bool,
     model: Path | None,
@@ -90,14 +93,22 @@ def transcribe(
     A recording that has been transcribed already is skipped.
     """
     from pianoscribe.commands.jobs import Job, assign_outputs
+    from pianoscribe.transcription.result import NOTATED
     from pianoscribe.transcription.transcriber import Transcriber, model_file
 
-    named = named_midi(paths, output)
+    named, choices = named_file(paths, output), {name: hearing.pop(name) for name in NAMES}
+    wanted = {".csv": csv, ".png": picture, ".musicxml": score, ".html": page}
+    main = named.suffix.lower() if named else ".mid"
+    companions = [suffix for suffix in wanted if wanted[suffix] and suffix != main]
+    is_notated = not set(NOTATED).isdisjoint([main, *companions])
+    if not is_notated and any(choices.values()):
+        raise click.UsageError("--metre, --key, --tempo and --downbeat need a score or a page")
+    choices = checked(choices, output) if is_notated else {}
     inputs, writer = Inputs(), Writer()
     try:
         transcriber = Transcriber(model, device, threads)
         options = digests.of_values(
-            hearing, soft_pedal, model and digests.of_file(model_file(model))
+            hearing | choices, soft_pedal, model and digests.of_file(model_file(model))
         )
         for path in paths:
             inputs.add(path)
@@ -109,7 +120,6 @@ def transcribe(
         transcriber.check(**hearing)
     except PianoscribeError as error:
         raise click.UsageError(f"--{error}") from error
-    companions = [suffix for suffix, wanted in ((".csv", csv), (".png", picture)) if wanted]
     jobs = [Job(*pair, companions, options, is_named=bool(named)) for pair in outputs.items()]
 
     def run(job: Job) -> Outcome:
@@ -119,9 +129,16 @@ def transcribe(
         job.check_replacing(overwrite)
         with writer.reserve(job.files) as fill:
             result = transcriber.transcribe(job.recording, progress=advance, **hearing)
-            contents = {file.suffix: result.encode(file) for file in job.files[1:]}
-            fill([result.encode(job.midi, soft_pedal, job.origin(contents)), *contents.values()])
-        return Outcome(job.files, list(remarks_on(job.recording, result)))
+            written = result.notate(**choices) if is_notated else None
+            encode = partial(
+                result.encode, soft_pedal=soft_pedal, score=written, title=job.recording.stem
+            )
+            contents = {file.suffix: encode(file) for file in job.files[1:]}
+            fill([encode(job.midi, origin=job.origin(contents)), *contents.values()])
+        remarks = list(remarks_on(job.recording, result))
+        if written and written.chords:
+            remarks.append(f"{job.recording}: {written.summary()}")
+        return Outcome(job.files, remarks)
 
     for line in (*inputs.remarks, *(f"error: {fault}" for fault in inputs.faults)):
         click.echo(line, err=True)
@@ -141,17 +158,19 @@ def transcribe(
     sys.exit(1 if failed else 0)
 
 
-def named_midi(paths: tuple[Path, ...], output: str | None) -> Path | None:
-    """The MIDI file that `-o` names, unless it names a folder."""
+def named_file(paths: tuple[Path, ...], output: str | None) -> Path | None:
+    """The file that `-o` names, unless it names a folder."""
     if not output or output.endswith(("/", os.sep)) or os.path.isdir(output):
         return None
-    is_midi = output.lower().endswith(midi.SUFFIXES)
+    is_file = output.lower().endswith((*midi.SUFFIXES, *SCORE_SUFFIXES, ".html"))
     is_one_recording = len(paths) == 1 and not os.path.isdir(paths[0])
-    if is_one_recording and not is_midi:
-        raise click.UsageError(f"{output}: end a file's name in .mid, or a folder's in /")
-    if is_midi and not is_one_recording:
+    if is_one_recording and not is_file:
+        raise click.UsageError(
+            f"{output}: end a file's name in .mid, .musicxml, .pdf or .html, or a folder's in /"
+        )
+    if is_file and not is_one_recording:
         raise click.UsageError(f"{output}: several recordings need a folder as their output")
-    return Path(output) if is_midi else None
+    return Path(output) if is_file else None
 
 
 def attempt(run: Callable[["Job"], Outcome], job: "Job") -> Outcome:

@@ -8,12 +8,14 @@ import soundfile
 from pydantic import Field, NonNegativeInt, PositiveInt
 from threadpoolctl import threadpool_limits
 
+from pianoscribe.corpus import demo_scores
 from pianoscribe.corpus.maps import in_halves, read_layout
 from pianoscribe.corpus.recording import CorpusSettings, Found
 from pianoscribe.formats.files import atomic, write
 from pianoscribe.formats.folders import files_below
 from pianoscribe.formats.midi_writer import midi_bytes
 from pianoscribe.notes import Performance
+from pianoscribe.scores.sources import annotated
 from pianoscribe.sound import SAMPLE_RATE
 from pianoscribe.synthesis import acoustics, noises
 from pianoscribe.synthesis.compose import compose
@@ -30,6 +32,11 @@ class Settings(CorpusSettings):
     pieces: PositiveInt = 5
     """For each piano, those of dev and test included."""
     seconds: Annotated[float, Field(ge=3, le=600)] = 25
+    scores: NonNegativeInt = 0
+    """Pieces for the notation model, which have no audio."""
+
+    def kinds(self) -> tuple[str, ...]:
+        return ("recordings", "scores") if self.scores else ("recordings",)
 
 
 @threadpool_limits.wrap(1, "blas")  # Or the rounding would depend on the number of cores.
@@ -49,7 +56,8 @@ def find(settings: Settings, source: Path, unpacked: Path, out: Path) -> Found:
             save(out / name / "MUS" / f"MAPS_MUS-{title}_{name}", sound * 0.05, played)
     found = read_layout(files_below(out), pianos)
     found.recordings = in_halves(found.recordings, UNHEARD, settings.split_seed)
-    found.is_generated = True
+    found.recordings += demo_scores.recordings(settings.scores, settings.seed, out)
+    found.is_generated, found.annotator = True, annotated
     return found
 
 

@@ -63,8 +63,9 @@ def read_layout(files: list[Path], pianos: Collection[str]) -> Found:
         if picked := found.pick(
             name, list(group.values()), audio=AUDIO_SUFFIXES, MIDI=midi.SUFFIXES, note=[".txt"]
         ):
+            audio, labels, notelist = picked
             found.recordings.append(
-                Recording(name, match["piece"], match["piano"], "train", *picked)
+                Recording(name, match["piece"], match["piano"], "train", audio, labels, notelist)
             )
     return found
 

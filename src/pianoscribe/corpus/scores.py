@@ -1,4 +1,4 @@
-"""A folder of scores and annotated performances, for the notation model. Each subfolder is a set."""
+"""Scores and annotated performances, for the notation model. Each top folder is a set."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""A recording's ground truth."""
+"""A performance from its files, such as a recording's ground truth."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pianoscribe.formats.midi_reader import read_midi
-from pianoscribe.formats.notelist import read_notelist
+from pianoscribe.formats.notelist import SUFFIXES, read_notelist
 from pianoscribe.notes import Notes, Performance
 
 
@@ -16,6 +16,11 @@ def read_labels(midi: str | Path, notelist: str | Path | None = None) -> Perform
     if notelist is None:
         return played.sounding()
     return replace(played, notes=with_velocities(read_notelist(Path(notelist)), played.notes))
+
+
+def read_performance(path: Path) -> Performance:
+    """A note list, by its suffix, or else MIDI with its key releases."""
+    return Performance(read_notelist(path)) if path.suffix.lower() in SUFFIXES else read_midi(path)
 
 
 def with_velocities(notes: Notes, played: Notes) -> Notes:

@@ -1,8 +1,9 @@
 """A `Performance` as a Standard MIDI File."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
+from itertools import chain
 
 import mido
 import numpy as np
@@ -28,23 +29,28 @@ Event = tuple[int, Turn, int, int, int]
 """A tick, a turn, and a message's three bytes."""
 
 
+Clock = Callable[[np.ndarray], list[list[int]]]
+"""From (start, end) rows in seconds to such rows in ticks."""
+
+
 def midi_bytes(performance: Performance, text: str = "") -> bytes:
     """One piano track at 120 beats a minute, with times rounded to about half a millisecond."""
     events = [
-        *note_events(performance),
-        *pedal_events(SUSTAIN_CONTROL, performance.sustain),
-        *pedal_events(SOFT_CONTROL, performance.soft),
+        *note_events(performance, to_ticks),
+        *pedal_events(SUSTAIN_CONTROL, performance.sustain, to_ticks),
+        *pedal_events(SOFT_CONTROL, performance.soft, to_ticks),
     ]
-    events.sort()
+    opening = [mido.MetaMessage("text", text=text)] if text else []
+    opening.append(mido.MetaMessage("set_tempo", tempo=DEFAULT_TEMPO))
     buffer = io.BytesIO()
-    midi = mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[messages(events, text)])
-    midi.save(file=buffer)
+    track = chain(opening, messages(events))
+    mido.MidiFile(type=0, ticks_per_beat=TICKS_PER_BEAT, tracks=[track]).save(file=buffer)
     return buffer.getvalue()
 
 
-def note_events(performance: Performance) -> Iterator[Event]:
+def note_events(performance: Performance, clock: Clock) -> Iterator[Event]:
     notes = clip_at_restrike(performance.notes)
-    spans = to_ticks(np.column_stack([notes.onset, notes.offset]))
+    spans = clock(np.column_stack([notes.onset, notes.offset]))
     pitches, velocities = notes.pitch.tolist(), notes.velocity.clip(1, 127).tolist()
     for (on, off), pitch, velocity in zip(spans, pitches, velocities, strict=True):
         if off > on:
@@ -52,24 +58,21 @@ def note_events(performance: Performance) -> Iterator[Event]:
             yield off, Turn.RELEASE, NOTE_OFF, pitch, 0
 
 
-def pedal_events(control: int, presses: np.ndarray | None) -> Iterator[Event]:
+def pedal_events(control: int, presses: np.ndarray | None, clock: Clock) -> Iterator[Event]:
     if presses is None:
         return
     yield 0, Turn.LIFT, CONTROL_CHANGE, control, 0  # The pedal is known, even if never pressed.
-    for down, up in to_ticks(presses):
+    for down, up in clock(presses):
         if up > down:
             yield down, Turn.PRESS, CONTROL_CHANGE, control, 127
             yield up, Turn.LIFT, CONTROL_CHANGE, control, 0
 
 
-def messages(events: list[Event], text: str) -> Iterator[mido.Message]:
+def messages(events: list[Event]) -> Iterator[mido.Message]:
     """One message at a time, since those of a long recital would fill tens of megabytes."""
-    if text:
-        yield mido.MetaMessage("text", text=text)
-    yield mido.MetaMessage("set_tempo", tempo=DEFAULT_TEMPO)
     yield mido.Message("program_change")
     before = 0
-    for tick, _, *data in events:
+    for tick, _, *data in sorted(events):
         yield mido.Message.from_bytes(data, time=tick - before)
         before = tick
 

@@ -17,13 +17,17 @@ def weights(pieces: pd.Series) -> np.ndarray:
     return np.vstack([np.ones(len(names)), drawn])[:, which]
 
 
-def mean_of(column: str) -> Statistic:
-    """The plain mean over the recordings that have a value."""
+def mean_of(column: str, by_piece: bool = False) -> Statistic:
+    """The mean over the recordings that have a value, or over their pieces."""
 
     def statistic(scores: pd.DataFrame, counts: np.ndarray) -> np.ndarray:
         values = scores.reindex(columns=[column])[column].to_numpy(float)
+        weights = np.isfinite(values).astype(float)
+        if by_piece:
+            _, piece = np.unique(scores["piece"], return_inverse=True)
+            weights /= np.bincount(piece, weights)[piece].clip(1)
         with np.errstate(invalid="ignore"):
-            return counts @ np.nan_to_num(values) / (counts @ np.isfinite(values))
+            return counts @ (weights * np.nan_to_num(values)) / (counts @ weights)
 
     return statistic
 

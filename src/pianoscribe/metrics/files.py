@@ -72,8 +72,8 @@ def read(group: Group, extend: bool) -> Performance:
 
 def score_files(
     estimated: Group, true: Group, extend: str, first: float | None, aligned: bool
-) -> tuple[dict[str, float], str]:
-    """The scores, and what there is to say of the two sides' clocks."""
+) -> tuple[dict[str, float], str, tuple[Performance, Performance]]:
+    """The scores, what there is to say of the two sides' clocks, and both as they were scored."""
     reference, estimate = read(true, extend != "none"), read(estimated, extend == "both")
     found, remark = {}, ""
     if aligned:
@@ -94,7 +94,7 @@ def score_files(
                 f"{estimated[0]}: it has {alignment} from its reference; "
                 f"--align would raise its note F1 to {mended:.2f}"
             )
-    return scores | found, remark
+    return scores | found, remark, (reference, estimate)
 
 
 def render(scores: dict[str, dict[str, float]], faults: list[str], style: str) -> str:

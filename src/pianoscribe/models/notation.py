@@ -51,8 +51,8 @@ class Memory(nn.Module):
         self.norm, self.write = nn.LayerNorm(width), nn.Linear(2 * units, width)
         self.lstm = nn.LSTM(width, units, batch_first=True, bidirectional=True)
         with torch.no_grad():
-            for bias in (self.lstm.bias_ih_l0, self.lstm.bias_ih_l0_reverse):
-                bias[units : 2 * units] = 1.5  # It starts by remembering.
+            for name in ("bias_ih_l0", "bias_ih_l0_reverse"):
+                self.lstm.get_parameter(name)[units : 2 * units] = 1.5  # It starts by remembering.
 
     def forward(self, x: Tensor) -> Tensor:
         with torch.autocast(x.device.type, enabled=False):

@@ -95,7 +95,9 @@ def check_start(params: Params, name: str) -> None:
 def check_export(params: Params, name: str) -> None:
     own, first_seed = params.rows[name], params.layout.seeds[0]
     if isinstance(own.settings, Given) or not model_class(own.settings.model).exports:
-        raise PianoscribeError(f"{name}: only semicrf and onsets_frames models export to ONNX")
+        raise PianoscribeError(
+            f"{name}: only semicrf, onsets_frames and notation models export to ONNX"
+        )
     if first_seed not in own.seeds:
         raise PianoscribeError(f"{name}.seeds: a row that is exported needs the seed {first_seed}")
 

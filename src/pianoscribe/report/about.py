@@ -24,8 +24,11 @@ def describe(
         "aligned": {e["name"]: str(Alignment(*e["alignment"])) for e in entries if e["alignment"]},
     }
 
-    def amount(split: str) -> dict[str, float]:
-        seconds = [entry["seconds"] for entry in entries if entry["split"] == split]
+    def amount(split: str, kind: str | None = None) -> dict[str, float]:
+        """By default of the split's recordings, or if it has none, of its scores."""
+        own = [entry for entry in entries if entry["split"] == split]
+        kind = kind or min((entry["kind"] for entry in own), default="")
+        seconds = [entry["seconds"] for entry in own if entry["kind"] == kind]
         return {"hours": round(sum(seconds) / 3600, 4), "recordings": len(seconds)}
 
     def describe_row(row: Experiment) -> dict[str, Any]:
@@ -36,6 +39,7 @@ def describe(
         about |= {f"{split}_{key}": value for key, value in amount(split).items()}
     further = manifest["test_sets"].items()
     return about | {
+        "scores": {split: amount(split, "scores") for split in ("test", "dev", "train")},
         "test_sets": {name: {"title": title} | amount(name) for name, title in further},
         "not_run": [name for name, row in rows.items() if row.status == NOT_RUN],
         "rows": {name: describe_row(row) for name, row in rows.items()},

@@ -1,19 +1,17 @@
 """The test passages that a model gets most right and most wrong, to look at and listen to."""
 
-import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
+from pianoscribe.formats.audio import Audio
 from pianoscribe.formats.midi_reader import read_midi
 from pianoscribe.metrics.matching import match
 from pianoscribe.notes import Notes, Performance
+from pianoscribe.page import sound, views
 from pianoscribe.shards import Shard
 from pianoscribe.sound import SAMPLE_RATE
-from pianoscribe.synthesis.piano import Piano
-from pianoscribe.synthesis.render import render
 
 SECONDS = 10
 FEWEST_NOTES = 20
@@ -39,13 +37,12 @@ class Excerpt:
         """The passage's notes, timed from its start as its sound is."""
         return played.excerpt(self.start, self.end).notes
 
-    def recording(self) -> bytes:
-        return mp3(self.shard.samples(int(self.start * SAMPLE_RATE), int(self.end * SAMPLE_RATE)))
-
-    def transcription(self, piano: Piano) -> bytes:
-        samples = int(self.seconds * SAMPLE_RATE)
-        part = self.found.excerpt(self.start, self.end)
-        return mp3(render(part, piano, samples, np.random.default_rng(0)))
+    def view(self, title: str) -> views.View:
+        true, found = (p.between(self.start, self.end) for p in (self.shard.labels(), self.found))
+        samples = self.shard.samples(int(self.start * SAMPLE_RATE), int(self.end * SAMPLE_RATE))
+        audio = replace(Audio.from_array(samples, SAMPLE_RATE), start=self.start)
+        view = views.comparison(true, found, match(true.notes, found.notes, offsets=False), title)
+        return view | sound.recording(audio) | {"sides": ["Recording", "Transcription"]}
 
 
 def prediction(run: Path, shard: Shard) -> Performance:
@@ -67,11 +64,3 @@ def best_and_worst(run: Path, test: list[Shard]) -> tuple[Excerpt, Excerpt]:
     enough = min(FEWEST_NOTES, max(excerpt.notes for excerpt in excerpts))
     ranked = sorted((e for e in excerpts if e.notes >= enough), key=lambda e: (e.f1, e.notes))
     return ranked[-1], ranked[0]
-
-
-def mp3(samples: np.ndarray) -> bytes:
-    buffer = io.BytesIO()
-    soundfile.write(
-        buffer, samples * 0.8 / (np.abs(samples).max() + 1e-9), SAMPLE_RATE, format="MP3"
-    )
-    return buffer.getvalue()

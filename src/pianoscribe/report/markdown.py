@@ -11,7 +11,11 @@ from pianoscribe.report.sheets import Grid, Sheet
 
 
 def page(sheet: Sheet, about: Mapping[str, Any]) -> str:
-    blocks = [f"# {sheet.title}", markdown_text(remarks.data_line(about)), bullets(sheet.findings)]
+    blocks = [
+        f"# {sheet.title}",
+        markdown_text(remarks.data_line(about, sheet.kind)),
+        bullets(sheet.findings),
+    ]
     for grid in sheet.grids:
         if grid.heading:
             blocks.append(f"## {markdown_text(grid.heading)}")

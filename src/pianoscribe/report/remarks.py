@@ -15,11 +15,12 @@ def amount_of(split: Mapping[str, Any]) -> str:
     return f"{length} in {count} recording{'' if count == 1 else 's'}"
 
 
-def data_line(about: About) -> str:
+def data_line(about: About, kind: str = "recordings") -> str:
+    splits = about["scores"]
+    if kind == "recordings":
+        splits = {s: {key: about[f"{s}_{key}"] for key in ("hours", "recordings")} for s in splits}
     amounts = [
-        f"{split} {amount_of({key: about[f'{split}_{key}'] for key in ('hours', 'recordings')})}"
-        for split in ("test", "dev", "train")
-        if about[f"{split}_recordings"]
+        f"{name} {amount_of(split)}" for name, split in splits.items() if split["recordings"]
     ]
     return f"Corpus: {about['title']}. Split: {', '.join(amounts)}."
 

@@ -1,18 +1,18 @@
 """The report's figures and passages, with their captions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from pianoscribe.page import document
 from pianoscribe.report import excerpts, figures
 from pianoscribe.report.experiments import SCORED
 from pianoscribe.report.findings import joined
 from pianoscribe.report.records import Tables
 from pianoscribe.shards import Corpus
-from pianoscribe.synthesis.strings import invent_piano
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,8 @@ class Section:
     title: str
     caption: str
     pictures: list[figures.Picture]
-    sounds: dict[str, bytes] = field(default_factory=dict)
+    viewer: str = ""
+    """HTML, in the place of the pictures."""
 
 
 def examples(ours: pd.DataFrame, corpus: Corpus, runs: Mapping[str, Path]) -> list[Section]:
@@ -46,15 +47,14 @@ def examples(ours: pd.DataFrame, corpus: Corpus, runs: Mapping[str, Path]) -> li
             [figures.frames(best.cut(shard.labels()), best.cut(found), best.seconds, rate)],
         ),
     ]
-    piano = invent_piano(0)
     for word, part in (("best", best), ("worst", worst)):
         caption = (
             f"{leader} on {part.shard.entry['name']}, from {part.start:.0f} s: {part.notes} notes, "
             f"note F1 {part.f1:.2f}. The transcription is played on a synthesised piano."
         )
         roll = figures.notes(part.cut(part.shard.labels()), part.cut(part.found), part.seconds)
-        sounds = {"Recording": part.recording(), "Transcription": part.transcription(piano)}
-        sections.append(Section(f"The {word} passage", caption, [roll], sounds))
+        title = f"The {word} passage"
+        sections.append(Section(title, caption, [roll], document.viewer(part.view(title))))
     return sections
 
 

@@ -1,6 +1,7 @@
 """Each table as people read it, in Markdown and in the report: findings, few columns, and notes."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -46,11 +47,14 @@ class Sheet(NamedTuple):
     caption: str
     rows: list[str]
     """The experiments that it shows."""
+    kind: str = "recordings"
+    """Of the corpus's entries that they are scored on."""
 
 
 def grid(
     heading: str, groups: Mapping[str, pd.DataFrame], columns: Mapping[str, Cell], ranked_by: str
 ) -> Grid:
+    """Without the groups and the columns that would be empty."""
     worded = {}
     for title, table in groups.items():
         scores = table.reindex(columns=[ranked_by])[ranked_by]
@@ -59,7 +63,12 @@ def grid(
             worded[title] = [
                 [cell(row) for cell in columns.values()] for _, row in table.iterrows()
             ]
-    return Grid(heading, list(columns), worded)
+    lines = [line for group in worded.values() for line in group]
+    used = [any(line[index] for line in lines) for index in range(len(columns))]
+    worded = {
+        title: [list(compress(line, used)) for line in group] for title, group in worded.items()
+    }
+    return Grid(heading, list(compress(columns, used)), worded)
 
 
 def ours_in(table: pd.DataFrame) -> pd.DataFrame:
@@ -183,6 +192,40 @@ def timing(table: pd.DataFrame, about: About) -> Sheet:
     )
 
 
+def notation(table: pd.DataFrame, about: About) -> Sheet:
+    def columns(prefix: str) -> dict[str, Cell]:
+        return {
+            "Row": text("experiment"),
+            "Beat F1": headline(f"{prefix}beat_f1"),
+            "Downbeat F1": number(f"{prefix}downbeat_f1"),
+            "Difference in downbeat F1": difference(f"{prefix}downbeat_f1"),
+            **{
+                name.title(): number(prefix + name)
+                for name in ("staff", "spelling", "metre", "key")
+            },
+        }
+
+    ours = ours_in(table)
+    by_performance = ours.filter(regex="^experiment$|^status$|_by_performance$")
+    by_performance = by_performance.rename(
+        columns=lambda name: name.removesuffix("_by_performance")
+    )
+    groups = {"Mean by piece": ours, "Mean by performance": by_performance}
+    grids = [grid("", groups, columns(""), "beat_f1")]
+    for prefix, heading in further_sets(about).items():
+        grids.append(grid(heading, {"Mean by piece": ours}, columns(prefix), f"{prefix}beat_f1"))
+    return Sheet(
+        "Notation",
+        findings.comparisons(ours, {"beat_f1": "beat F1", "downbeat_f1": "downbeat F1"}),
+        grids,
+        "Whole performances, from their MIDI notes. A beat is right within 70 ms. Staff and "
+        "spelling are shares of the notes. Metre and key are shares of the performances whose most "
+        f"frequent signature is right. {INTERVALS}",
+        list(ours["experiment"]),
+        "scores",
+    )
+
+
 def measures(table: pd.DataFrame, about: About) -> Sheet:
     names = [column.removesuffix("_sd") for column in table if column.endswith("_sd")]
     columns = {"Row": text("experiment"), "What it is": text("about"), "Status": text("status")}
@@ -197,4 +240,6 @@ def measures(table: pd.DataFrame, about: About) -> Sheet:
     )
 
 
-BUILDERS = {builder.__name__: builder for builder in (table1, notes, pedals, timing, measures)}
+BUILDERS = {
+    builder.__name__: builder for builder in (table1, notes, pedals, timing, notation, measures)
+}

@@ -17,6 +17,7 @@ from pianoscribe.report.experiments import NOT_RUN, Experiment, Sample, differen
 
 Line = dict[str, Any]
 MOST_CHANGES_NAMED = 3
+NOTATION_MEASURES = ("beat_f1", "downbeat_f1", "staff", "spelling", "metre", "key")
 FRAME_MEASURES = ("precision", "recall", "accuracy")
 
 
@@ -182,6 +183,22 @@ def measures(results: Results) -> pd.DataFrame:
     )
 
 
+def notation(results: Results) -> pd.DataFrame:
+    """Means by piece, and by performance."""
+
+    def measure(sample: Sample) -> Line:
+        line: Line = {}
+        for name in NOTATION_MEASURES:
+            line |= sample.compared(name, mean_of(f"measure_{name}", by_piece=True))
+            line[f"{name}_by_performance"] = sample.value(mean_of(f"measure_{name}"))
+        return line
+
+    return pd.DataFrame(
+        {"experiment": row.name} | results.on_every_set(row, measure) | results.facts(row)
+        for row in results.scored_by("notation")
+    )
+
+
 def timing(results: Results) -> pd.DataFrame:
     lines = []
     for row in results.rows.values():
@@ -211,4 +228,6 @@ def timing(results: Results) -> pd.DataFrame:
     return table.assign(times_real_time=table["audio_seconds"] / table["seconds"])
 
 
-BUILDERS = {builder.__name__: builder for builder in (table1, notes, pedals, timing, measures)}
+BUILDERS = {
+    builder.__name__: builder for builder in (table1, notes, pedals, timing, notation, measures)
+}

@@ -25,7 +25,7 @@ WRITING = np.dtype(
 
 
 def unknown_writing(count: int) -> np.ndarray:
-    return np.full((count, len(WRITING)), np.nan, np.float32).view(WRITING)[:, 0]
+    return np.full((count, WRITING.itemsize // 4), np.nan, np.float32).view(WRITING)[:, 0]
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,8 @@ def xml_of(path: Path) -> bytes:
 def read_part(part: ElementTree.Element) -> tuple[list[Bar], list[WrittenNote]]:
     bars: list[Bar] = []
     notes: list[WrittenNote] = []
-    divisions, metre, fifths, tied = 1.0, COMMON_TIME, 0, {}
+    tied: dict[int, int] = {}
+    divisions, metre, fifths = 1.0, COMMON_TIME, 0
     for measure in part.findall("measure"):
         now = onset = end = 0.0
         for element in measure:
@@ -110,7 +111,8 @@ def read_score_midi(path: Path, pickup: float) -> tuple[Written, np.ndarray]:
     changes: list[tuple[float, mido.MetaMessage]] = []
     tracks = []
     for track in midi.tracks:
-        ticks, held, spans = 0, {}, []
+        held: dict[int, float] = {}
+        ticks, spans = 0, []
         for message in track:
             ticks += message.time
             now = round(ticks / midi.ticks_per_beat * GRID) / GRID

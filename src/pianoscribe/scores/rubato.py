@@ -27,7 +27,7 @@ def rubato(
 
 
 def perform(score: Written, clock: np.ndarray | None, rng: np.random.Generator) -> Annotated:
-    """`clock` pairs quarter notes with seconds. Without it, the tempo is one that suits the notes."""
+    """`clock` pairs quarter notes with seconds. Without it, a tempo is made up."""
     writing, beats = score.writing(), score.beats()
     start = writing["position"].astype(float)
     length, pitch = (

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from pianoscribe.errors import PianoscribeError
 from pianoscribe.formats import digests
 from pianoscribe.formats.files import read_json, write, write_json
 from pianoscribe.formats.tabular import to_csv
@@ -65,6 +66,10 @@ def score_given(run: Run, index: Path, out: Path) -> dict[str, Any]:
         scorer = FolderScorer(given, run["settings"]["midi"], corpus)
     elif given.suffix.lower() == ".safetensors":
         model = load_model(given).to(device := machine.set_up(1))
+        if model.needs != "recordings":
+            raise PianoscribeError(
+                f"{given}: a row of `weights` must be of a model that transcribes"
+            )
         scorer = scorer_for(model, frame_rate)
         facts = {"thresholds": model.thresholds, "device": device.type}
     else:

@@ -78,14 +78,16 @@ def plan_corpus(
         folder.link(
             f"{place}/split.csv", existing(settings.split_file, f"corpora.{name}.split_file")
         )
-    synthesis = {k: v for k, v in fingerprint(reader).items() if k.startswith("synthesis.")}
+    synthesis = {
+        k: v for k, v in fingerprint(reader).items() if k.startswith(("synthesis.", "corpus.demo"))
+    }
     folder.recipe(
         f"{place}/recipe.json",
         stage,
         fingerprint(f"stages.{stage}", reader),
         settings=settings.model_dump(),
         folder=str(files),
-        generator=digests.of_values(fingerprint(reader)[reader], synthesis),
+        generator=digests.of_values(synthesis),
         fitting_model=digests.of_file(SHIPPED_MODEL) if getattr(settings, "align", False) else None,
     )
 

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from pianoscribe.formats.files import read_json, write_together
+from pianoscribe.page import document
 from pianoscribe.report import figures, records, remarks, sections, sheets
 from pianoscribe.report.experiments import SCORED
 from pianoscribe.shards import Corpus
@@ -31,6 +32,8 @@ def main(recipe: dict[str, Any], template: Path, index: Path, runs: Path, result
     environment.filters["base64"] = lambda content: b64encode(content).decode()
     html = environment.from_string(template.read_text("utf-8")).render(
         title=about["title"],
+        policy=document.POLICY,
+        assets=document.assets(),
         data_line=remarks.data_line(about),
         sheets=[sheets.BUILDERS[name](table, about) for name, table in tables.items()],
         sections=[*examples, *sections.analysis(ours, data, losses, about)],
@@ -39,7 +42,7 @@ def main(recipe: dict[str, Any], template: Path, index: Path, runs: Path, result
         settings=remarks.settings(about, names),
     )
     files: dict[Path, bytes | str] = {results / "report.html": html}
-    if heard := [section for section in examples if section.sounds]:
+    if heard := [section for section in examples if section.viewer]:
         files[results / "example.png"] = heard[0].pictures[0].png
     elif not (results / "example.png").exists():
         files[results / "example.png"] = figures.nothing().png

@@ -10,6 +10,7 @@ from pianoscribe.formats import digests
 
 PACKAGE = Path(__file__).parent.parent
 INERT = {"errors", "progress", "formats.files", "stages.provenance", "stages.shelf"}
+INERT |= {"transcription.result"}
 """These word, store or describe what is computed, and cannot change it."""
 
 

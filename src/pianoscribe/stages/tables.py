@@ -19,7 +19,9 @@ from pianoscribe.report.migration import from_format_1
 from pianoscribe.stages import provenance, shelf
 
 STATED = ("corpus", "train_hours", "test_hours", "excluded", "commit")
-HEADLINES = ["frame_f1", "frame_f1_tuned", "note_f1", "note_offset_f1"]
+OPTIONAL = ("notation", "measures")
+"""Tables that only a corpus with such rows has."""
+HEADLINES = ["frame_f1", "frame_f1_tuned", "note_f1", "note_offset_f1", "beat_f1", "downbeat_f1"]
 Recipe = dict[str, Any]
 
 
@@ -37,8 +39,9 @@ def main(recipe: Recipe, manifest_file: Path, train: Path, runs: Path, out: Path
 
     files = {f"{name}.csv": to_csv(t, exact=True) for name, t in records.joined(kept).items()}
     built = {name: build(results) for name, build in tables.BUILDERS.items()}
-    if built["measures"].empty and not (out / "measures.csv").exists():
-        del built["measures"]
+    for name in OPTIONAL:
+        if built[name].empty and not (out / f"{name}.csv").exists():
+            del built[name]
     for name, table in built.items():
         files[f"{name}.csv"] = to_csv(with_corpus(table, about))
         sheet = sheets.BUILDERS[name](records.read_table(StringIO(files[f"{name}.csv"])), about)
@@ -91,8 +94,8 @@ def with_corpus(table: pd.DataFrame, about: dict[str, Any]) -> pd.DataFrame:
 def headlines(built: records.Tables) -> dict[str, dict[str, float]]:
     """For `dvc metrics`. A frame model's are those of Table 1."""
     metrics: dict[str, dict[str, float]] = defaultdict(dict)
-    for name in ("notes", "table1"):
-        for _, row in built[name].iterrows():
+    for name in ("notes", "table1", "notation"):
+        for _, row in built[name].iterrows() if name in built else ():
             if row.get("status") == SCORED:
                 metrics[row["experiment"]] |= row.filter(HEADLINES).astype(float).round(4).to_dict()
     return metrics

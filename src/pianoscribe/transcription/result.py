@@ -1,14 +1,16 @@
 """What a transcription gives, and the files that it can be saved as."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.features.tuning import Tuning
 from pianoscribe.formats import midi
+from pianoscribe.formats.audio import Audio
 from pianoscribe.formats.files import write
 from pianoscribe.formats.mark import marked_midi
 from pianoscribe.formats.midi_writer import TICKS_PER_BEAT
@@ -17,6 +19,10 @@ from pianoscribe.notes import Performance
 
 if TYPE_CHECKING:
     from pretty_midi import PrettyMIDI
+
+    from pianoscribe.notation.score import Score
+
+NOTATED = (".musicxml", ".xml", ".pdf", ".html")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,15 +34,46 @@ class Transcription(Performance):
     """Each passage's `start`, and its A in `hz` and in `cents` above 440."""
     lost: Sequence[tuple[float, float]] = ()
     """From when to when the recording is damaged or missing."""
+    recording: Callable[[], Audio] | None = field(default=None, repr=False)
+    """Opens it again, for a page."""
 
-    def save(self, path: str | PathLike[str], *, soft_pedal: bool = False) -> None:
-        """Write MIDI (.mid, .midi), the notes (.csv) or a piano roll (.png), replacing `path`."""
-        write(Path(path), self.encode(Path(path), soft_pedal))
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        soft_pedal: bool = False,
+        title: str | None = None,
+        **choices: Any,
+    ) -> None:
+        """Write MIDI (.mid), the notes (.csv), a piano roll (.png), a score (.musicxml, .pdf) or a
+        page to listen to (.html), replacing `path`. `choices` are those of `notate`."""
+        path = Path(path)
+        score = self.notate(**choices) if path.suffix.lower() in NOTATED else None
+        write(path, self.encode(path, soft_pedal, score=score, title=title))
+
+    def notate(
+        self,
+        metre: str | None = None,
+        key: str | None = None,
+        tempo: float | None = None,
+        downbeats: Sequence[float] = (),
+    ) -> "Score":
+        """The score, with whatever is given settled. Its `summary()` says what was chosen."""
+        from pianoscribe.notation.network import load_network
+        from pianoscribe.notation.notate import Choices, notate
+
+        return notate(load_network(), self, Choices.of(metre, key, tempo, downbeats))
 
     def encode(
-        self, path: Path, soft_pedal: bool = False, origin: Mapping[str, str] | None = None
+        self,
+        path: Path,
+        soft_pedal: bool = False,
+        origin: Mapping[str, str] | None = None,
+        score: "Score | None" = None,
+        title: str | None = None,
     ) -> bytes:
-        """The content of a file of this name."""
+        """The content of a file of this name. Those in `NOTATED` need the `score`."""
+        title = path.stem if title is None else title
         if (suffix := path.suffix.lower()) in midi.SUFFIXES:
             played = Performance(self.notes, self.sustain, self.soft if soft_pedal else None)
             return marked_midi(played, origin or {})
@@ -46,7 +83,24 @@ class Transcription(Performance):
             from pianoscribe.formats.picture import piano_roll_png
 
             return piano_roll_png(self)
-        raise PianoscribeError(f"{path}: the name must end in .mid, .midi, .csv or .png")
+        if score and suffix == ".html":
+            return self.page(score, title, self.encode(path.with_suffix(".mid"), soft_pedal))
+        if score and suffix in NOTATED:
+            from pianoscribe.notation.files import encode_score
+
+            return encode_score(score, path, title)
+        raise PianoscribeError(
+            f"{path}: the name must end in .mid, .csv, .png, .musicxml, .pdf or .html"
+        )
+
+    def page(self, score: "Score", title: str, midi_file: bytes) -> bytes:
+        from pianoscribe.page import document, sound, views
+
+        if (reopen := self.recording) is None:
+            raise PianoscribeError("a page needs the recording, and this transcription has none")
+        with ThreadPoolExecutor(1) as pool:
+            recording = pool.submit(lambda: sound.recording(reopen()))
+            return document.page(views.transcription(score, title, midi_file) | recording.result())
 
     def to_pretty_midi(self, *, soft_pedal: bool = False) -> "PrettyMIDI":
         from pretty_midi import ControlChange, Instrument, Note, PrettyMIDI

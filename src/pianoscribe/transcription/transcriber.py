@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from os import PathLike
@@ -90,7 +90,9 @@ class Transcriber:
         if sound.lost:
             warnings.warn(describe_loss(sound.name, sound.lost), LostSoundWarning, stacklevel=2)
         tunings = [Tuning(max(sound.start + time, start), cents) for time, cents in tunings]
-        return Transcription(played.notes, played.sustain, played.soft, tunings, sound.lost)
+        source = Path(audio).absolute() if isinstance(audio, str | PathLike) else audio
+        reopen = partial(open_audio, source, sample_rate, start, end, None)
+        return Transcription(played.notes, played.sustain, played.soft, tunings, sound.lost, reopen)
 
     def check(self, lengths: str, start: float, end: float | None, tuning: float | None) -> None:
         if lengths not in LENGTHS:
@@ -122,7 +124,7 @@ class Transcriber:
 
 
 def open_audio(
-    audio: Source, sample_rate: int | None, start: float, end: float, listener: Listener
+    audio: Source, sample_rate: int | None, start: float, end: float, listener: Listener | None
 ) -> Audio:
     if isinstance(audio, str | PathLike):
         if sample_rate is not None:

@@ -46,7 +46,7 @@ def error_rates(entry: Entry, script: Path) -> dict[str, float]:
     score = notate(load_network(), Annotated.of(label_arrays(entry)).played, Choices())
     with tempfile.TemporaryDirectory() as folder:
         reference, estimate, out = (Path(folder, name) for name in ("true", "ours", "out"))
-        shutil.copy(entry["score"]["files"][-1], f"{reference}.xml")
+        shutil.copy(Path(entry["midi"]).with_name("xml_score.musicxml"), f"{reference}.xml")
         estimate.with_suffix(".xml").write_bytes(musicxml(score, "score"))
         subprocess.run(["bash", script, reference, estimate, out], capture_output=True)
         figures = out.with_suffix(".txt").read_text().partition(":")[2].split()
@@ -82,7 +82,7 @@ def through_audio(entry: Entry, piano: Path) -> list[dict[str, object]]:
 def main(muster: Path | None, piano: Path | None, split: str) -> None:
     """Write results/asap/muster.md and from-audio.md. Build the corpus `asap` first."""
     entries = read_json(Path("work/asap/corpus/manifest.json"))["recordings"]
-    entries = [e for e in entries if e["split"] == split and len(e["score"]["files"]) == 3]
+    entries = [e for e in entries if e["split"] == split and e["name"].startswith("asap/")]
     commit = f"\nCommit: {provenance.commit()}."
     if muster:
         table = pd.DataFrame(Parallel(-1)(delayed(error_rates)(entry, muster) for entry in entries))

@@ -2,6 +2,7 @@
 
 import gzip
 import zipfile
+from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 from xml.etree import ElementTree
@@ -24,19 +25,18 @@ def metre_of(text: str) -> Metre:
 
 
 def read_musicxml(path: Path) -> Written:
-    """The first half of the staves, over all parts, counts as the upper one."""
-    parts = ElementTree.fromstring(xml_of(path)).findall("part")
-    counts = [max((int(s.text or 1) for s in part.iter("staff")), default=1) for part in parts]
-    bars: list[Bar] = []
-    notes: list[WrittenNote] = []
-    for number, part in enumerate(parts):
-        own_bars, own_notes = read_part(part)
-        bars = bars or own_bars
-        for note in own_notes:
-            staff = sum(counts[:number]) + note.staff
-            is_lower = staff >= max(sum(counts) // 2, 1)
-            notes.append(note._replace(staff=float(is_lower), voice=f"{number} {note.voice}"))
-    return Written(bars, notes)
+    """Of the two busiest staves over all parts, the second and any below it count as the lower."""
+    parts = [read_part(part) for part in ElementTree.fromstring(xml_of(path)).findall("part")]
+    placed = [((number, note.staff), note) for number, (_, own) in enumerate(parts) for note in own]
+    busiest = [staff for staff, _ in Counter(staff for staff, _ in placed).most_common(2)]
+    notes = [
+        note._replace(
+            staff=float(len(busiest) > 1 and staff >= max(busiest)),
+            voice=f"{staff[0]} {note.voice}",
+        )
+        for staff, note in placed
+    ]
+    return Written(parts[0][0], notes)
 
 
 def xml_of(path: Path) -> bytes:

@@ -1,5 +1,6 @@
 """`pianoscribe transcribe`."""
 
+import gc
 import os
 import sys
 import warnings
@@ -143,6 +144,7 @@ def transcribe(
     for line in (*inputs.remarks, *(f"error: {fault}" for fault in inputs.faults)):
         click.echo(line, err=True)
     failed = bool(inputs.faults)
+    gc.freeze()  # The collector need not search the libraries again and again, nor at the exit.
     with (
         writer.guarding(),
         warnings.catch_warnings(action="ignore", category=LostSoundWarning),

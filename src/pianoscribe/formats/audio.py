@@ -30,6 +30,8 @@ PLAYING_RANGE = 1e-3
 """A moment counts as playing if it has this share of the power of the loudest."""
 OUTLIERS = 4
 MOST_LOSSES_NAMED = 5
+KEPT_BYTES = 4 * 2**20
+"""A recording with no more samples than this is kept from the first pass, and not read again."""
 Parts = Callable[[], Iterable[Block | Gap]]
 Listener = Callable[[float, Block], None]
 """Is given each block of the first pass, with its time."""
@@ -158,7 +160,14 @@ def survey(name: str, parts: Parts, start: float, listener: Listener | None) -> 
     """The first pass."""
     now, seconds, lost = 0.0, 0.0, []
     moments = defaultdict(list)
+    kept: list[Block | Gap] = []
+    size = 0
     for part in parts():
+        size += part.planes.nbytes if isinstance(part, Block) else 0
+        if size <= KEPT_BYTES:
+            kept.append(part)
+        else:
+            kept.clear()
         if isinstance(part, Gap):
             if part.is_lost:
                 lost.append((start + now, start + now + part.seconds))
@@ -184,6 +193,7 @@ def survey(name: str, parts: Parts, start: float, listener: Listener | None) -> 
         weights = mixing_weights(by_moment)
         mixes[channels] = Mix(weights, float(np.median(np.array(means) @ weights)))
         powers.append(np.einsum("i,tij,j->t", weights, by_moment, weights))
+    parts = kept.copy if kept else parts
     return Audio(name, parts, start, seconds, mixes, loudness(np.concatenate(powers)), lost)
 
 

@@ -16,6 +16,7 @@ OPTIONS = {
     "max_size": str(2**16),  # Large packets from WAV,
     "max_probe_packets": "2",  # of which few are searched for other formats.
 }
+HEADER_ONLY = {"max_size": "4096", "max_probe_packets": "1", "probesize": "32"}
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 """Before version 19, PyAV must be told to accept tags that are not UTF-8."""
 STATE_THEIR_LENGTH = ("aiff", "ape", "au", "flac", "flv", "matroska", "mov", "tta", "wv")
@@ -56,7 +57,8 @@ def opened(path: Path, endless: bool = False) -> Iterator[Any]:
         raise PianoscribeError(f"{path}: it is empty")
     with path.open("rb") as file:
         try:
-            source = av.open(Nameless(file, endless), "r", None, OPTIONS, **ANY_TAGS)
+            kind, options = ("wav", OPTIONS | HEADER_ONLY) if endless else (None, OPTIONS)
+            source = av.open(Nameless(file, endless), "r", kind, options, **ANY_TAGS)
         except av.FFmpegError as error:
             raise PianoscribeError(f"{path}: not readable as audio ({error.strerror})") from error
         with source:

@@ -193,7 +193,9 @@ class Blocks:
         own_format = (frame.format.name, frame.layout.name, frame.rate)
         if own_format != self.format:
             yield from self.flush()
-            self.converter = av.AudioResampler("flt", frame_size=frame.rate)
+            # PyAV cannot read the planes of eight channels or more.
+            samples = "fltp" if frame.layout.nb_channels < 8 else "flt"
+            self.converter = av.AudioResampler(samples, frame_size=frame.rate)
             self.format = own_format
         frame.pts = None
         yield from self.convert(frame)
@@ -204,7 +206,11 @@ class Blocks:
 
     def convert(self, frame: av.AudioFrame | None) -> Iterator[Block]:
         for block in self.converter.resample(frame) if self.converter else ():
-            planes = block.to_ndarray().reshape(block.samples, -1).T.copy()
+            planes = block.to_ndarray()
+            if not block.format.is_planar:
+                planes = planes.reshape(block.samples, -1).T.copy()
             if self.format and self.format[0].startswith("u8"):
-                planes += np.random.default_rng(0).normal(0, EIGHT_BIT_NOISE, planes.shape)
+                planes = planes + np.random.default_rng(0).normal(
+                    0, EIGHT_BIT_NOISE, planes.shape
+                ).astype(np.float32)
             yield Block(planes, block.rate)

@@ -20,7 +20,8 @@ ROW |= {"learning_rate": 0.015, "schedule": "decay", "steps": 100, "dev_batches"
 
 def test_asap_as_it_is_published_and_further_scores(tmp_path):
     played = waltz()
-    written = musicxml(notate(load_network(), played, Choices.of("3/4", "G")), "")
+    score = notate(load_network(), played, Choices.of("3/4", "G"))
+    written, staves = musicxml(score, ""), sorted(zip(played.notes.pitch, score.staff, strict=True))
     beats = [f"{t}\t{t}\t{'b' if n % 3 else 'db'}" for n, t in enumerate(1.5 + np.arange(37) / 2)]
     beats[0] += ",3/4,1"
     aligned = ["xml_id\tmidi_id\ttrack\tchannel\tpitch\tonset", "n999-1\tdeletion"]
@@ -48,7 +49,8 @@ def test_asap_as_it_is_published_and_further_scores(tmp_path):
         with stages.inside():
             arrays = label_arrays(entry)
         assert (arrays["writing"]["phase"] == 0).all()
-        assert (arrays["writing"]["staff"] == (arrays["notes"]["pitch"] <= 60)).all()
+        read = zip(arrays["notes"]["pitch"], arrays["writing"]["staff"], strict=True)
+        assert sorted(read) == staves
         bass = arrays["notes"]["onset"][arrays["notes"]["pitch"] < 50]
         np.testing.assert_allclose(
             arrays["beats"]["time"][arrays["beats"]["is_downbeat"] == 1], bass, atol=0.05

@@ -210,7 +210,7 @@ class Blocks:
             if not block.format.is_planar:
                 planes = planes.reshape(block.samples, -1).T.copy()
             if self.format and self.format[0].startswith("u8"):
-                planes = planes + np.random.default_rng(0).normal(
+                planes = planes + np.random.default_rng(0).normal(  # type: ignore[attr-defined]
                     0, EIGHT_BIT_NOISE, planes.shape
                 ).astype(np.float32)
             yield Block(planes, block.rate)

@@ -4,6 +4,8 @@ import { Piano } from "./piano.js";
 import { firstAtLeast } from "./roll.js";
 
 const TICK_MS = 20, AHEAD_MS = 150;
+// Chromium plays slowed sound before its clock says so: by this, times the share of speed lost.
+const SLOWED_LEAD_SECONDS = 0.105;
 
 export function bytesOf(base64) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
@@ -142,8 +144,9 @@ export class Player {
     const { notes, kinds, recording } = this.view, { side } = kinds[notes.kind[i]];
     if (this.muted.has(notes.kind[i]) || (recording && side === "reference")) return;
     this.piano.string(notes.pitch[i]); // Making it takes a moment, so the clocks are read after.
-    const { time } = this, now = this.context.currentTime;
-    const at = (milliseconds) => now + (milliseconds - time) / 1000 / this.clock.playbackRate;
+    const { time } = this, now = this.context.currentTime, speed = this.clock.playbackRate;
+    const lead = recording ? SLOWED_LEAD_SECONDS * (1 - speed) : 0;
+    const at = (milliseconds) => now - lead + (milliseconds - time) / 1000 / speed;
     const start = Math.max(at(notes.onset[i]), now), age = start - at(notes.onset[i]);
     const end = Math.max(at(notes.offset[i]), start);
     this.piano.play(notes.pitch[i], notes.velocity[i], start, end, age, this.sides[side].level);

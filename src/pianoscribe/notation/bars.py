@@ -78,10 +78,15 @@ def find_bars(
     return Grid(np.array(grid), bars)
 
 
+def thirds_struck(reading: Reading, beats: Beats) -> np.ndarray:
+    """For each chord that lies on a third of a beat, the thirds since the first beat."""
+    place = np.interp(reading.chords.times, beats.times, 3 * np.arange(len(beats.times)))
+    return place[np.abs(place - place.round()) < THIRD_TOLERANCE].round()
+
+
 def share_in_thirds(reading: Reading, beats: Beats) -> float:
     """Of the beats, those with a chord on their second or last third."""
-    place = np.interp(reading.chords.times, beats.times, 3 * np.arange(len(beats.times)))
-    thirds = place[np.abs(place - place.round()) < THIRD_TOLERANCE].round()
+    thirds = thirds_struck(reading, beats)
     return len(np.unique(thirds[thirds % 3 > 0] // 3)) / len(beats.times)
 
 

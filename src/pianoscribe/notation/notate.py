@@ -8,7 +8,7 @@ import numpy as np
 
 from pianoscribe.errors import PianoscribeError
 from pianoscribe.notation import keys, marks
-from pianoscribe.notation.bars import THIRD_TOLERANCE, Grid, find_bars
+from pianoscribe.notation.bars import Grid, find_bars, thirds_struck
 from pianoscribe.notation.beats import Beats, find_beats
 from pianoscribe.notation.features import Hints, chords_of
 from pianoscribe.notation.metre import METRES, Metre, nearest_known, parse_metre
@@ -121,10 +121,10 @@ def second_thoughts(reading: Reading, beats: Beats, metre: Metre | None) -> Hint
 
 def is_slow_and_in_threes(reading: Reading, beats: Beats) -> bool:
     """A waltz can pass for a slow 6/8. With little between its thirds, it reads better as 3/4."""
-    place = np.interp(reading.chords.times, beats.times, 3 * np.arange(len(beats.times)))
-    thirds = place[np.abs(place - place.round()) < THIRD_TOLERANCE].round()
+    thirds = thirds_struck(reading, beats)
     is_slow = np.median(np.diff(beats.times)) > SLOW_BEAT_SECONDS
-    return bool(is_slow and len(thirds) > ON_THIRDS * len(place) and np.mean(thirds % 3 > 0) > 0.4)
+    is_on_thirds = len(thirds) > ON_THIRDS * len(reading.chords.times)
+    return bool(is_slow and is_on_thirds and np.mean(thirds % 3 > 0) > 0.4)
 
 
 def on_the_keyboard(played: Performance) -> Performance:
